@@ -10,7 +10,7 @@ use clap::{Args, CommandFactory, Subcommand};
 
 use super::console::{Console, table};
 use crate::error::Result;
-use crate::generate::{self, Mode, Step, codegen, pins};
+use crate::generate::{self, Mode, Outcome, Step, codegen, pins};
 use crate::project::{Project, Session};
 
 #[derive(Subcommand)]
@@ -29,7 +29,7 @@ pub enum Command {
         names: Vec<String>,
         #[command(flatten)]
         check: Check,
-        /// Run a generator even if its command, inputs and output are unchanged
+        /// Run a generator even if its command, tools, inputs and output are unchanged
         #[arg(long)]
         force: bool,
     },
@@ -89,23 +89,35 @@ pub enum PinsAction {
 
 impl Command {
     pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
+        let run = |mode: Mode, work: &dyn Fn(&Project) -> Result<Outcome>| {
+            let (project, _lock) = generate::open(session, mode)?;
+            work(&project)
+        };
+        let run_step = |step: Step, mode| run(mode, &|it| Ok(step.run(session, it, mode)));
         let project = || Project::load(session);
         let outcome = match self {
             Self::Translations { check, action } => match check.refuse_beside(action) {
-                None => Step::Translations.run(session, &project()?, check.mode()),
-                Some(action) => return action.run(session, &project()?, console),
+                None => run_step(Step::Translations, check.mode())?,
+                Some(action) => return action.run(session, console),
             },
             Self::Codegen {
                 names,
                 check,
                 force,
             } => {
-                let options = codegen::Options { names, force };
-                codegen::run(session, &project()?, &options, check.mode())
+                let options = codegen::Options {
+                    names,
+                    force,
+                    trusts_index: false,
+                };
+                let mode = check.mode();
+                run(mode, &|it| Ok(codegen::run(session, it, &options, mode)))?
             }
             Self::Pins { check, action } => match check.refuse_beside(action) {
-                None => Step::Pins.run(session, &project()?, check.mode()),
-                Some(PinsAction::Set { name, version }) => pins::set(&project()?, &name, &version)?,
+                None => run_step(Step::Pins, check.mode())?,
+                Some(PinsAction::Set { name, version }) => {
+                    run(Mode::Write, &|project| pins::set(project, &name, &version))?
+                }
                 Some(PinsAction::Get { name }) => {
                     let project = project()?;
                     let version = pins::find(&project, &name)?.1.version.trim();

@@ -26,7 +26,8 @@ pub struct Generator {
     /// Folders, files or globs that the generator reads. With none, it is never skipped.
     #[serde(default)]
     pub inputs: Vec<Text>,
-    /// The folder that receives what was written to `{{ out }}`. Any other file in it is removed.
+    /// The folder that receives what was written to `{{ out }}`.
+    /// Any other committed file in it is removed.
     pub output: Option<Text>,
     /// The file that receives what the generator prints.
     pub stdout: Option<Text>,

@@ -15,7 +15,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use sync::{Change, Kind};
 
 use crate::error::{Error, Problems, Result};
+use crate::files::{self, FolderLock};
 use crate::project::{Project, Session};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
@@ -93,6 +95,25 @@ impl Outcome {
     }
 }
 
+/// Loads the project. To write, it first waits for any other run that does, and keeps the next
+/// one waiting until the lock is dropped.
+pub fn open(session: &Session, mode: Mode) -> Result<(Project, Option<FolderLock>)> {
+    let lock = (mode == Mode::Write).then(|| lock(session, &Workspace::load(&session.dir)?));
+    let lock = lock.transpose()?;
+    Ok((Project::load(session)?, lock))
+}
+
+/// Takes the tree for writing, and removes the partial files that an interrupted run left in it.
+fn lock(session: &Session, workspace: &Workspace) -> Result<FolderLock> {
+    let lock = FolderLock::acquire(&workspace.root, session.reporter)?;
+    let walk = walkdir::WalkDir::new(&workspace.root).into_iter();
+    let ours = walk.filter_entry(|entry| entry.depth() == 0 || paths::is_ours(workspace, entry));
+    for entry in ours.flatten() {
+        files::remove_if_leftover(entry.path());
+    }
+    Ok(lock)
+}
+
 /// Fails with every stale file and every mistake. Writes nothing to the tree.
 pub fn check(session: &Session, project: &Project) -> Result<()> {
     check_all(session, project, Problems::default()).result()
@@ -130,9 +151,17 @@ fn check_all(session: &Session, project: &Project, mut problems: Problems) -> Ou
 
 /// Runs every step, and returns the paths that changed, from the workspace root.
 pub fn regenerate(session: &Session, project: &Project) -> Result<Vec<Utf8PathBuf>> {
+    let _lock = lock(session, &project.workspace)?;
+    let options = codegen::Options {
+        trusts_index: true,
+        ..Default::default()
+    };
     let mut changed = Vec::new();
     let mut run = |step: Step| {
-        let outcome = step.run(session, project, Mode::Write);
+        let outcome = match step {
+            Step::Codegen => codegen::run(session, project, &options, Mode::Write),
+            _ => step.run(session, project, Mode::Write),
+        };
         changed.extend(outcome.changes.iter().map(|change| change.path.clone()));
         outcome.result().map(|()| !outcome.changes.is_empty())
     };
@@ -182,7 +211,7 @@ mod tests {
                 "a = { version = '2', refs = [{ path = 'pinned', match = 'a {{ version }}' }] }",
             ),
             ("pinned", "tr!(\"a 1\");"),
-            ("src/code.rs", "<<<<<<< HEAD"),
+            ("src/code.rs", "// @generated\n<<<<<<< HEAD"),
             ("translations/app/de.po", ""),
         ] {
             crate::files::replace(&dir.join(path), text.as_bytes()).unwrap();

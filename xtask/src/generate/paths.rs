@@ -8,6 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Context, Error, Location, Result};
+use crate::files;
 use crate::workspace::Workspace;
 
 /// A path as typed, without `.` parts, and known not to leave the workspace.
@@ -115,7 +116,8 @@ impl FileSet {
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_ours(workspace, entry)) {
             let entry = entry.context(|| format!("cannot list {}", self.base))?;
             let path = entry.path();
-            if entry.file_type().is_file() || entry.path_is_symlink() && path.is_file() {
+            let is_file = entry.file_type().is_file() || entry.path_is_symlink() && path.is_file();
+            if is_file && !files::is_partial(path) {
                 let path = utf8(path.strip_prefix(&workspace.root).unwrap_or(path))?;
                 if self.contains(path) {
                     found.insert(path.to_owned());
@@ -138,7 +140,7 @@ impl FileSet {
 }
 
 /// A wildcard does not lead into build output, downloaded packages or another checkout.
-fn is_ours(workspace: &Workspace, entry: &DirEntry) -> bool {
+pub fn is_ours(workspace: &Workspace, entry: &DirEntry) -> bool {
     let path = entry.path();
     let foreign_folder = || {
         path == workspace.target_dir

@@ -7,6 +7,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
+use tempfile::TempPath;
 use walkdir::WalkDir;
 
 use super::{Step, paths};
@@ -54,27 +55,29 @@ impl Content {
         }
     }
 
-    fn write(&self, path: &Utf8Path) -> Result<()> {
-        let failed = || format!("cannot write {path}");
-        if path.is_symlink() || matches!(self, Self::Link(_)) && path.exists() {
-            fs::remove_file(path).context(failed)?;
+    /// Writes the content under a temporary name, as near to `path` as there is a folder.
+    fn stage(&self, root: &Utf8Path, path: &Utf8Path) -> std::io::Result<TempPath> {
+        let parents = path.parent().into_iter().flatten();
+        let folders = parents.scan(root.to_owned(), |folder, name| {
+            folder.push(name);
+            (folder.is_dir() && !folder.is_symlink()).then(|| folder.clone())
+        });
+        let folder = folders.last().unwrap_or(root.to_owned());
+        let file = files::write_partial(&folder, &root.join(path), self.bytes())?;
+        let staged = file.into_temp_path();
+        if let Self::Link(target) = self {
+            fs::remove_file(&staged)?;
+            symlink(target, &staged)?;
+            return Ok(staged);
         }
-        match self {
-            Self::Link(target) => {
-                files::create_dir(path.parent().unwrap_or(path))?;
-                symlink(target, path).context(failed)
-            }
-            Self::File { bytes, executable } => {
-                files::replace(path, bytes)?;
-                let mode = path.metadata().context(failed)?.permissions().mode();
-                let mode = match (executable, mode & 0o100 != 0) {
-                    (true, false) => mode | (mode & 0o444) >> 2,
-                    (false, true) => mode & !0o111,
-                    _ => return Ok(()),
-                };
-                fs::set_permissions(path, Permissions::from_mode(mode)).context(failed)
-            }
-        }
+        let mode = staged.metadata()?.permissions().mode();
+        let mode = match (self.is_executable(), mode & 0o100 != 0) {
+            (true, false) => mode | (mode & 0o444) >> 2,
+            (false, true) => mode & !0o111,
+            _ => return Ok(staged),
+        };
+        fs::set_permissions(&staged, Permissions::from_mode(mode))?;
+        Ok(staged)
     }
 }
 
@@ -86,7 +89,7 @@ pub fn read_tree(folder: &Utf8Path) -> Result<Tree> {
     }
     for entry in WalkDir::new(folder).min_depth(1) {
         let entry = entry.context(|| format!("cannot list {folder}"))?;
-        if !entry.file_type().is_dir() {
+        if !entry.file_type().is_dir() && !files::is_partial(entry.path()) {
             let path = paths::utf8(entry.path())?;
             let name = path.strip_prefix(folder).unwrap_or(path);
             tree.extend(Content::read(path)?.map(|content| (name.to_owned(), content)));
@@ -203,19 +206,29 @@ fn put<'a>(
     root: &Utf8Path,
     sides: impl Iterator<Item = (&'a Change, Option<&'a Content>)>,
 ) -> Result<()> {
-    let mut sides: Vec<_> = sides.collect();
-    // Removals go first, since a file may take the place of a folder, or a folder that of a file.
-    sides.sort_by_key(|(_, content)| content.is_some());
+    let (mut removed, mut staged) = (Vec::new(), Vec::new());
+    // Everything that takes room is done first, so that a full disk changes no file.
     for (change, content) in sides {
-        let path = root.join(&change.path);
-        match content {
-            Some(content) => content.write(&path)?,
-            None => {
-                fs::remove_file(&path).context(|| format!("cannot remove {}", change.path))?;
-                let mut parents = path.ancestors().skip(1);
-                parents.all(|parent| parent != root && fs::remove_dir(parent).is_ok());
-            }
+        let path = &change.path;
+        match content.map(|content| content.stage(root, path)) {
+            Some(file) => staged.push((path, file.context(|| format!("cannot write {path}"))?)),
+            None => removed.push(path),
         }
+    }
+    // Removals are next, since a file may take the place of a folder, or a folder that of a file.
+    for path in removed {
+        let whole = root.join(path);
+        fs::remove_file(&whole).context(|| format!("cannot remove {path}"))?;
+        let mut parents = whole.ancestors().skip(1);
+        parents.all(|parent| parent != root && fs::remove_dir(parent).is_ok());
+    }
+    // A new name may still need room, and is undone without any.
+    staged.sort_by_cached_key(|(path, _)| root.join(path).exists());
+    for (path, file) in staged {
+        let whole = root.join(path);
+        files::create_dir(whole.parent().unwrap_or(root))?;
+        file.persist(whole)
+            .context(|| format!("cannot write {path}"))?;
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ use serde_json::json;
 use crate::cli::console::{Console, table};
 use crate::error::Result;
 use crate::generate::translations::{self, Coverage};
-use crate::project::{Project, Session};
+use crate::generate::{self, Mode};
+use crate::project::Session;
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -46,7 +47,12 @@ pub struct Only {
 }
 
 impl Action {
-    pub fn run(self, session: &Session, project: &Project, console: &Console) -> Result<ExitCode> {
+    pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
+        let mode = match self {
+            Self::Add { .. } => Mode::Write,
+            Self::Coverage { .. } | Self::Export { .. } => Mode::Check,
+        };
+        let (project, _lock) = &generate::open(session, mode)?;
         match self {
             Self::Add {
                 locale,

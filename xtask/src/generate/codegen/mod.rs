@@ -1,8 +1,10 @@
 //! Runs the workspace's generators, in the order that their inputs call for.
 
 mod generator;
+mod handwritten;
 mod order;
 mod stamp;
+mod tools;
 
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
@@ -11,6 +13,7 @@ use super::{Change, Mode, Outcome, paths, sync};
 use crate::error::{Error, Problems, Result};
 use crate::project::{Project, Session};
 use generator::Generator;
+use handwritten::{Digests, Ledger};
 use stamp::Stamp;
 
 #[derive(Default)]
@@ -19,6 +22,8 @@ pub struct Options {
     pub names: Vec<String>,
     /// Run even those that could be skipped.
     pub force: bool,
+    /// Whether a staged file is as safe to replace as a committed one.
+    pub trusts_index: bool,
 }
 
 /// The files and folders that generators own.
@@ -34,6 +39,8 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
     let generators = generator::load_all(project, &mut problems);
     let waves = order::waves(project, &generators, &options.names);
     let mut changes = Vec::new();
+    let ledger = Ledger::load(project, options.trusts_index);
+    let mut made = Digests::new();
     let mut stale: Vec<&Generator> = Vec::new();
     for wave in problems.take(waves).unwrap_or_default() {
         if mode == Mode::Write && !problems.is_empty() {
@@ -46,7 +53,15 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
             .collect();
         let mut found = Vec::new();
         for (job, result) in wave.iter().zip(results) {
-            let more = problems.take(result).unwrap_or_default();
+            let (more, digests) = problems.take(result).unwrap_or_default();
+            made.extend(digests);
+            if mode == Mode::Check {
+                for change in &more {
+                    made.remove(&change.path);
+                }
+            }
+            let more = ledger.spare(session, job.generator, more, mode, &mut problems);
+            let more = problems.take(more).unwrap_or_default();
             let reads = |other: &&&Generator| job.reads.contains(&other.name);
             if let Some(source) = stale.iter().find(reads).filter(|_| mode == Mode::Check) {
                 session.reporter.warn(Error::new(format!(
@@ -69,6 +84,12 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
         mistakes =
             mistakes.map(|cause| sync::undo(project.root(), &std::mem::take(&mut changes), cause));
     }
+    if (mode == Mode::Check || mistakes.is_none())
+        && let Err(error) = ledger.record(made)
+    {
+        // The cost is that these files must be committed before they are removed.
+        session.reporter.detail("Unrecorded", error.to_string());
+    }
     Outcome {
         mode,
         root: project.root().to_owned(),
@@ -77,32 +98,34 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
     }
 }
 
+/// Runs a generator unless it is fresh, and returns what must change and what it made.
 fn refresh(
     session: &Session,
     project: &Project,
     generator: &Generator,
     force: bool,
-) -> Result<Vec<Change>> {
+) -> Result<(Vec<Change>, Digests)> {
     let name = generator.name;
     let stamp = Stamp::take(project, generator)?;
     let reason = match stamp.reason_to_run() {
         Some(reason) => reason,
         None if force => "--force was given",
         None => {
-            let note = format!("{name}: its command, inputs and output are unchanged");
+            let note = format!("{name}: its command, tools, inputs and output are unchanged");
             session.reporter.detail("Fresh", note);
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
     };
     session
         .reporter
         .status("Generating", format!("{name} ({reason})"));
     let product = generator.execute(session, project)?;
-    if let Err(error) = stamp.save(&product) {
+    if let Err(error) = stamp.save(project, generator, &product) {
         // The cost is one more run next time.
         session
             .reporter
             .detail("Unrecorded", format!("{name}: {error}"));
     }
-    generator.compare(project, product)
+    let made = handwritten::digests(project, generator, &product)?;
+    Ok((generator.compare(project, product)?, made))
 }

@@ -16,7 +16,7 @@ pub fn check(project: &Project, changes: &[Change], problems: &mut Problems) {
             let changed = changes.iter().find(|change| change.path == path);
             let bytes = match changed.and_then(|change| change.new.as_ref()) {
                 Some(content) => Ok(content.bytes().to_vec()),
-                None => super::read(project.root(), &path),
+                None => super::read(project.root(), &path).map(|text| text.bytes),
             };
             let source = super::quotable(&path, &problems.take(bytes).unwrap_or_default());
             let mut scanner = Scanner::default();

@@ -79,21 +79,17 @@ impl<'a> Pattern<'a> {
         })
     }
 
-    pub fn mentions(&self, text: &[u8]) -> Vec<Mention> {
-        let (mut mentions, mut start) = (Vec::new(), 0);
-        while start < text.len() {
-            match self.match_at(text, start) {
-                Some(found) => {
-                    start = found.last().map_or(start + 1, |last| last.span.end);
-                    mentions.extend(found);
-                }
-                None => start += 1,
-            }
+    /// Literal text that every mention has, and how far before it the mention may start.
+    pub fn anchor(&self) -> (&str, usize) {
+        if !self.before.is_empty() {
+            return (&self.before, 0);
         }
-        mentions
+        let mut slots = self.slots.iter().zip(1..);
+        let first = slots.find(|((_, after), _)| !after.is_empty());
+        first.map_or(("", 0), |((_, after), count)| (after, count * LONGEST))
     }
 
-    fn match_at(&self, text: &[u8], start: usize) -> Option<Vec<Mention>> {
+    pub fn match_at(&self, text: &[u8], start: usize) -> Option<Vec<Mention>> {
         let mut at = literal(text, start, &self.before)?;
         // `rust` is not found in `trust`, nor `2.3` in `1.2.3`.
         let joined = start.checked_sub(1).is_some_and(|index| {
@@ -155,8 +151,13 @@ impl<'a> Pattern<'a> {
                 return None;
             }
         }
-        let wanted = self.version.could_be(token);
-        Some((length, wanted.then(|| self.version.spelled_like(token))))
+        let mut wanted = self.version.spelled_like(token);
+        // A digest belongs after an image's whole tag, and not in prose or in a file's name.
+        let is_tag = before.trim_end_matches('v').ends_with(':') && length == run.len();
+        if !is_tag && !token.contains('@') {
+            wanted.truncate(version::without_digest(&wanted).len());
+        }
+        Some((length, self.version.could_be(token).then_some(wanted)))
     }
 
     /// A place that spells out more numbers than the pattern does is held to those too.
@@ -202,6 +203,7 @@ fn literal(text: &[u8], mut at: usize, literal: &str) -> Option<usize> {
 mod tests {
     use super::*;
     use crate::error::Source;
+    use crate::generate::pins::search::Search;
 
     /// The text with every mention replaced, and `?` for one that is unclear.
     fn rewritten(pattern: &str, version: &str, text: &str) -> String {
@@ -209,7 +211,8 @@ mod tests {
         let at = Source::new("pins.toml", pattern).at_line(1);
         let pattern = Pattern::parse(pattern, &at, &version).unwrap();
         let mut text = text.to_owned();
-        for mention in pattern.mentions(text.as_bytes()).into_iter().rev() {
+        let search = Search::new(vec![&pattern]).unwrap();
+        for (_, mention) in search.mentions(text.as_bytes(), |_| true).into_iter().rev() {
             text.replace_range(mention.span, mention.wanted.as_deref().unwrap_or("?"));
         }
         text

@@ -79,6 +79,11 @@ impl Version {
     }
 }
 
+/// `1.2` of `1.2@sha256:0b1c`.
+pub fn without_digest(text: &str) -> &str {
+    text.split_once("@sha").map_or(text, |(tag, _)| tag)
+}
+
 /// The `v` before a number, and the rest.
 pub fn split_v(text: &str) -> (&str, &str) {
     match text.strip_prefix(['v', 'V']) {

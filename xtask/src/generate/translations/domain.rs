@@ -223,8 +223,10 @@ fn find_catalogues(
                     )));
                 }
             };
-            let locale = Locale::parse(name)
-                .map_err(|error| Error::new(format!("{path}: {error}")).help(Locale::HELP))?;
+            let locale = Locale::parse(name).map_err(|error| {
+                let help = error.problems()[0].help.clone().unwrap_or_default();
+                Error::new(format!("{path}: {error}")).help(help)
+            })?;
             match found.insert(locale.clone(), path.clone()) {
                 Some(first) => Err(Error::new(format!(
                     "{locale} has two catalogues, {first} and {path}"

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 pub struct Locale(String);
 
 impl Locale {
-    pub const HELP: &str =
+    const HELP: &str =
         "a locale is a language code, with a region or modifier if needed: de, pt_BR, sr@latin";
 
     /// Also takes `pt-br` and `de_DE.UTF-8`.
@@ -36,10 +36,21 @@ impl Locale {
             is_valid &= is_word(modifier);
             name += &format!("@{}", modifier.to_ascii_lowercase());
         }
-        match is_valid {
-            true => Ok(Self(name)),
-            false => Err(Error::new(format!("`{text}` is not a locale")).help(Self::HELP)),
+        if !is_valid {
+            return Err(Error::new(format!("`{text}` is not a locale")).help(Self::HELP));
         }
+        let first = name.split(['_', '@']).next().unwrap_or_default();
+        if let Some((country, language)) = COUNTRIES.iter().find(|(known, _)| *known == first) {
+            return Err(Error::new(format!(
+                "`{country}` is a country's code, so no system asks for it as a language"
+            ))
+            .help(format!("name the catalogue `{language}`")));
+        }
+        Ok(Self(name))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// The usual `Plural-Forms` of this locale, else of its language.
@@ -61,6 +72,17 @@ impl fmt::Display for Locale {
         f.write_str(&self.0)
     }
 }
+
+/// Countries' codes that are often typed for their language's, and are no language's own.
+const COUNTRIES: [(&str, &str); 7] = [
+    ("cn", "zh_CN"),
+    ("cz", "cs"),
+    ("dk", "da"),
+    ("gr", "el"),
+    ("jp", "ja"),
+    ("ua", "uk"),
+    ("vn", "vi"),
+];
 
 /// Where gettext's `msginit` knows a language, the forms are in its order, so that translators'
 /// tools agree.

@@ -1,5 +1,6 @@
 //! Message catalogues: from Rust source to template.pot, into each .po, and on to a Rust module.
 
+mod aliases;
 mod bindata;
 mod domain;
 mod extract;
@@ -11,15 +12,17 @@ mod plural;
 mod po;
 mod validate;
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Change, Mode, Outcome, Step, paths, sync};
-use crate::error::{Error, Problems, Result};
+use crate::error::{Error, Problems, Result, Source};
 use crate::files;
 use crate::project::Project;
-use domain::Domain;
+use domain::{Domain, Loaded};
 use locale::Locale;
 use plural::Rule;
 use po::{Catalogue, State};
@@ -97,11 +100,9 @@ fn domain_changes(
     changes.dedup_by(|a, b| a.path == b.path && a.new == b.new);
     if let Some(messages) = &domain.messages {
         let text = po::write(&Catalogue::template(domain.name, messages.clone()));
-        changes.extend(
-            problems
-                .take(file(&domain::template_path(domain.name), text))
-                .flatten(),
-        );
+        let change = file(&domain::template_path(domain.name), text);
+        let change = change.and_then(|it| it.map(spare_translations).transpose());
+        changes.extend(problems.take(change).flatten());
     }
     // A module that lacked a broken catalogue would only mislead.
     if let Some(path) = domain.bindata.as_ref().filter(|_| tables.len() == count) {
@@ -109,6 +110,24 @@ fn domain_changes(
         changes.extend(problems.take(file(path, text)).flatten());
     }
     changes
+}
+
+/// A translator may have filled in the template itself, in place of a copy.
+fn spare_translations(template: Change) -> Result<Change> {
+    let path = &template.path;
+    let old = template
+        .old
+        .as_ref()
+        .map(|old| String::from_utf8_lossy(old.bytes()));
+    let old = old.unwrap_or_default().replace("\r\n", "\n");
+    let source = Source::new(path.as_str(), old.trim_start_matches('\u{feff}'));
+    if po::parse(source).is_ok_and(|old| old.entries.iter().any(po::Entry::has_text)) {
+        return Err(Error::new(format!(
+            "{path} holds translations, which writing the template would lose"
+        ))
+        .help("rename it to LOCALE.po, or delete it"));
+    }
+    Ok(template)
 }
 
 /// Starts a catalogue, and brings the rest of its domain up to date.
@@ -179,11 +198,17 @@ pub fn coverage(project: &Project, domain: Option<&str>) -> Result<Vec<Coverage>
     Ok(rows)
 }
 
-/// Each locale of a domain, in order, with its .mo file. Runs no process and writes nothing.
+/// Each locale of a domain, and each other name that systems have for one, with its .mo file.
+/// Runs no process and writes nothing.
 pub fn compiled_catalogues(project: &Project, domain: &str) -> Result<Vec<(String, Vec<u8>)>> {
     let domain = Domain::load(project, domain)?;
-    all(domain
-        .each_catalogue(|loaded| Ok((loaded.locale.to_string(), mo::compile(&loaded.catalogue)))))
+    let compile = |loaded: Loaded| Ok((loaded.locale.to_string(), mo::compile(&loaded.catalogue)));
+    let mut compiled: BTreeMap<_, _> = all(domain.each_catalogue(compile))?.into_iter().collect();
+    let locales: Vec<_> = domain.catalogues.keys().collect();
+    for (alias, locale) in aliases::for_systems(&locales) {
+        compiled.insert(alias, compiled[locale.as_str()].clone());
+    }
+    Ok(compiled.into_iter().collect())
 }
 
 /// Writes `folder/<locale>/LC_MESSAGES/<domain>.mo`, and returns the paths.
@@ -199,6 +224,11 @@ pub fn export(
                 folder.join(format!("{locale}/LC_MESSAGES/{name}.mo")),
                 bytes,
             ));
+        }
+    }
+    for folder in compiled.iter().filter_map(|(path, _)| path.parent()) {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            files::remove_if_leftover(&entry.path());
         }
     }
     compiled

@@ -145,3 +145,47 @@ fn a_file_that_someone_wrote_is_never_taken_for_bindata() {
     );
     assert_eq!(folder.read(MAIN), "fn main() {}");
 }
+
+#[test]
+fn a_catalogue_named_by_its_script_serves_the_locales_that_systems_have() {
+    let folder =
+        translated("mod messages; fn main() { print!(\"{}\", messages::gettext(\"a\")); }");
+    let cases = [
+        ("zh_Hans", "zh_CN"),
+        ("zh_Hans", "zh_SG"),
+        ("zh-Hant", "zh_TW"),
+        ("zh_Hant_HK", "zh_HK"),
+        ("sr_Latn", "sr_RS@latin"),
+        ("sr_Cyrl", "sr_RS"),
+        ("uz_Latn_UZ", "uz_UZ"),
+        ("es_419", "es_MX"),
+        ("es_AR", "es_AR"),
+        ("no", "nb_NO"),
+    ];
+    for (name, _) in cases {
+        let entry = format!("msgid \"a\"\nmsgstr \"{name}\"\n");
+        folder.write(
+            &format!("translations/demo/{name}.po"),
+            catalogue(TWO_FORMS, &entry),
+        );
+    }
+    folder.xship("translations").ok();
+    folder.xship("translations export mo").ok();
+    compile(&folder, MAIN);
+    for (name, locale) in cases {
+        let mut ours = folder.command(folder.join("program"));
+        ours.env("LC_ALL", locale).env_remove("LANGUAGE");
+        assert_eq!(ours.outcome().ok(), name);
+        // gettext wants its locale installed, and LANGUAGE does without.
+        let mut theirs = folder.command("gettext");
+        theirs.args(["demo", "a"]).env("TEXTDOMAINDIR", "mo");
+        assert_eq!(theirs.env("LANGUAGE", locale).outcome().ok(), name);
+    }
+    assert_has(
+        &folder
+            .write("translations/demo/jp.po", "")
+            .xship("translations")
+            .fails(),
+        &["jp.po", "name the catalogue `ja`"],
+    );
+}

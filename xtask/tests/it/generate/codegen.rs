@@ -31,6 +31,7 @@ fn shell(name: &str, script: &str, rest: &str) -> String {
 #[test]
 fn only_files_that_differ_are_written_and_orphans_are_removed() {
     let folder = copier();
+    folder.write("my schema/old/orphan", "");
     folder
         .xship_command("codegen")
         .current_dir(folder.join("crates/demo"))
@@ -39,9 +40,8 @@ fn only_files_that_differ_are_written_and_orphans_are_removed() {
     let inode = || folder.join("my gen/a b.txt").metadata().unwrap().ino();
     let before = inode();
     std::fs::remove_dir_all(folder.join("my schema/deep")).unwrap();
-    folder
-        .write_executable("my schema/deep", "now a file")
-        .write("my gen/old/orphan", "");
+    std::fs::remove_dir_all(folder.join("my schema/old")).unwrap();
+    folder.write_executable("my schema/deep", "now a file");
     assert_eq!(
         folder.xship("codegen").ok(),
         "wrote my gen/deep\nremoved my gen/deep/c.txt\nremoved my gen/old/orphan\n"
@@ -80,6 +80,58 @@ fn a_generator_is_skipped_until_the_content_of_something_changes() {
             .replace("}}\"", "}}\", \"--new\""),
     );
     assert!(reruns("codegen"));
+}
+
+#[test]
+fn an_upgraded_tool_makes_the_output_stale() {
+    for (run, tool) in [
+        ("'tool'", "outside/bin/tool"),
+        ("'sh', 'tools/gen.sh'", "outside/bin/tool"),
+        ("'sh', '-c', 'tools/helper | cat'", "tools/helper"),
+        ("'sh', 'tools/beside.sh'", "tools/helper"),
+        ("'sh', '-c', 'sh uv.lock'", "uv.lock"),
+    ] {
+        let folder = Folder::workspace();
+        folder
+            .config(&format!(
+                "[codegen.a]\nrun = [{run}]\ninputs = ['schema']\nstdout = 'made'\n"
+            ))
+            .write("schema", "")
+            .write("tools/gen.sh", "tool")
+            .write("tools/beside.sh", "\"$(dirname \"$0\")/helper\"");
+        let path = format!(
+            "{}/outside/bin:{}",
+            folder.path,
+            std::env::var("PATH").unwrap()
+        );
+        let xship = |args| folder.xship_command(args).env("PATH", &path).outcome();
+        folder.write_executable(tool, "#!/bin/sh\necho 1\n");
+        xship("codegen").ok();
+        folder.write_executable(tool, "#!/bin/sh\necho 2\n");
+        assert_has(&xship("verify").fails(), &["made is stale"]);
+        xship("codegen").ok();
+        assert_eq!(folder.read("made"), "2\n");
+    }
+}
+
+#[test]
+fn a_change_to_a_crate_that_the_generator_uses_makes_the_output_stale() {
+    let folder = Folder::workspace();
+    let main = "fn main() { print!(\"{}\", style::N); }";
+    folder
+        .add_crate("maker", "[dependencies]\nstyle.path = '../style'\n", main)
+        .add_crate("style", "", "fn main() {}")
+        .write("crates/style/src/lib.rs", "pub const N: u8 = 1;")
+        .write("schema", "")
+        .config(
+            "[codegen.a]\nrun = ['cargo', 'run', '-q', '-p', 'maker']\n\
+             inputs = ['schema']\nstdout = 'made'\n",
+        );
+    folder.xship("codegen").ok();
+    folder.write(MAIN, "fn main() {}");
+    assert_lacks(&folder.xship("verify").exits(0).stderr, &["Generating"]);
+    folder.write("crates/style/src/lib.rs", "pub const N: u8 = 2;");
+    assert_has(&folder.xship("verify").fails(), &["made is stale"]);
 }
 
 #[test]

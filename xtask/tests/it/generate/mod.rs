@@ -5,6 +5,8 @@ mod bindata;
 mod catalogues;
 mod codegen;
 mod extract;
+mod handwritten;
+mod interruptions;
 mod merge;
 mod oracle;
 mod pins;

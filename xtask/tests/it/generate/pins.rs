@@ -239,3 +239,99 @@ fn a_pin_mends_an_image_that_followed_latest() {
         .ok();
     assert_eq!(folder.read("Dockerfile"), "FROM debian:trixie-20250811\n");
 }
+
+#[test]
+fn a_tag_and_its_digest_move_together_or_not_at_all() {
+    let [old, new] = ["a1", "b2"].map(|pair| format!("@sha256:{}", pair.repeat(32)));
+    let folder = pinned("1.0.0", "*.txt", "tool:{{ version }}");
+    let prose = "}, { path = 'b.txt', match = 'tool {{ version }}' }]";
+    folder
+        .write(PINS, folder.read(PINS).replace("}]", prose))
+        .write("a.txt", format!("FROM tool:1.0.0{old}\n"))
+        .write("b.txt", "Use tool 1.0.0.");
+    folder.xship("pins --check").ok();
+    let before = snapshot(&folder);
+    assert_has(
+        &folder.xship("pins set tool 2.0.0").fails(),
+        &["a.txt:1:11", "old digest", "pins set tool 2.0.0@sha256:"],
+    );
+    assert_eq!(snapshot(&folder), before);
+
+    folder.xship(&format!("pins set tool 2.0.0{new}")).ok();
+    assert_eq!(folder.read("a.txt"), format!("FROM tool:2.0.0{new}\n"));
+    assert_eq!(folder.read("b.txt"), "Use tool 2.0.0.");
+    folder.xship("pins --check").ok();
+    assert_has(
+        &folder.xship("pins set tool 3.0.0").fails(),
+        &["would lose its digest"],
+    );
+    folder.write(PINS, folder.read(PINS).replace("2.0.0", "3.0.0"));
+    assert_has(&folder.xship("pins").fails(), &["old digest"]);
+}
+
+#[test]
+fn a_version_does_not_move_away_from_what_fixes_it() {
+    let hex = "a1".repeat(20);
+    let base = format!("[vars]\nbase = 'x:{{{{ pins.tool }}}}-slim@sha256:{hex}'");
+    for (pattern, text, config, message) in [
+        (
+            "x:{{ version }}-slim",
+            format!("x:1.0-slim@sha256:{hex}"),
+            "",
+            "old digest",
+        ),
+        (
+            "x:{{ major }}",
+            format!("x:1@sha256:{hex}"),
+            "",
+            "old digest",
+        ),
+        (
+            "# v{{ version }}",
+            format!("uses: a/b@{hex} # v1.0"),
+            "",
+            "old commit",
+        ),
+        (
+            "x {{ version }}",
+            "x 1.0".to_owned(),
+            &base,
+            "release.toml:2",
+        ),
+    ] {
+        let folder = pinned("1.0", "a.txt", pattern);
+        folder.write("a.txt", &text).config(config);
+        assert_has(&folder.xship("pins set tool 2.0").fails(), &[message]);
+        assert_eq!(folder.read("a.txt"), text);
+    }
+}
+
+#[test]
+fn a_stale_mention_in_utf_16_is_not_passed_over() {
+    let folder = pinned("2", "*.txt", "tool {{ version }}");
+    let wide = "\u{feff}tool 1".encode_utf16().flat_map(u16::to_le_bytes);
+    folder
+        .write("a.txt", "tool 2")
+        .write("b.txt", wide.collect::<Vec<_>>());
+    assert_has(&folder.xship("pins").fails(), &["save b.txt as UTF-8"]);
+}
+
+#[test]
+fn many_pins_over_one_glob_each_move_their_own_mentions() {
+    let folder = Folder::workspace();
+    let pins = (0..200).map(|n| {
+        format!(
+            "[t{n}]\nversion = '2.{n}'\n\
+             refs = [{{ path = 'd/*', match = 'image: t{n}:{{{{ version }}}}' }}]\n"
+        )
+    });
+    folder.write(PINS, pins.collect::<String>());
+    for n in 0..2000 {
+        folder.write(&format!("d/{n}"), format!("image:\t t{}:1\n", n % 200));
+    }
+    folder.xship("pins").ok();
+    for n in 0..2000 {
+        let expected = format!("image:\t t{0}:2.{0}\n", n % 200);
+        assert_eq!(folder.read(&format!("d/{n}")), expected);
+    }
+}

@@ -27,10 +27,11 @@ fn fresh() -> Folder {
 
 fn stale() -> Folder {
     let folder = fresh();
+    folder.write("schema/orphan", "3\n").xship("codegen").ok();
+    std::fs::remove_file(folder.join("schema/orphan")).unwrap();
     folder.write(GERMAN, folder.read(GERMAN).replace("alt", "neu"));
     folder
         .write("schema/two", "2\n")
-        .write("gen/orphan", "3\n")
         .write("a,b.md", "\ntool 1\n");
     folder
 }

@@ -6,7 +6,7 @@ mod write;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use read::read;
+pub use read::{parse, read};
 pub use write::{quote, write};
 
 use super::locale::Locale;
