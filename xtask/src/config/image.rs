@@ -13,7 +13,8 @@ use super::{Scalar, Text};
 pub struct Image {
     /// The repository to push to, with its registry and without a tag. Default: the table's name.
     pub name: Option<Text>,
-    /// The packages whose files it holds. The first describes it. Default: the table's namesake.
+    /// The packages whose files it holds, with those of the release that they depend on.
+    /// The first describes it. Default: the table's namesake.
     pub packages: Option<Vec<Text>>,
     /// `scratch` (the default), `oci:FOLDER[:TAG]`, `oci-archive:FILE[:TAG]` or `NAME@sha256:DIGEST`.
     pub base: Option<Text>,

@@ -1,12 +1,22 @@
 //! An image's /etc/passwd and /etc/group. No script runs in an image, so its users are written there directly.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
+
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 use crate::model::User;
 
-/// Where useradd and systemd-sysusers also count down from.
-const LAST_SYSTEM_ID: u32 = 999;
+/// Above what bases give their own accounts, and within what a rootless runtime maps.
+const DERIVED_IDS: Range<u32> = 10_000..60_000;
+
+/// The id of an account that is given none. Volumes outlive images, so it depends on the name
+/// alone, and this function must never change.
+fn derived_id(name: &str) -> u32 {
+    let hash = Sha256::digest(name);
+    let number = u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]);
+    DERIVED_IDS.start + number % (DERIVED_IDS.end - DERIVED_IDS.start)
+}
 
 /// Lines of fields between colons. The third is the id.
 pub struct Table {
@@ -35,8 +45,9 @@ impl Table {
             .map(Vec::as_slice)
     }
 
-    fn ids(&self) -> impl Iterator<Item = u32> {
-        self.rows.iter().filter_map(|row| number(row, 2))
+    fn holder(&self, id: u32) -> Option<&[String]> {
+        let row = self.rows.iter().find(|row| number(row, 2) == Some(id));
+        row.map(Vec::as_slice)
     }
 
     /// The id that a name or a number stands for.
@@ -87,9 +98,7 @@ impl Accounts {
             users: Table::new("user", passwd, "root:x:0:0:root:/root:/sbin/nologin"),
             groups: Table::new("group", group, "root:x:0:"),
         };
-        // Fixed ids go first, so that none is given away.
-        let (fixed, free): (Vec<&User>, _) = declared.iter().partition(|user| user.uid.is_some());
-        for user in fixed.iter().chain(&free) {
+        for user in declared {
             accounts.add(user, declared)?;
         }
         Ok(accounts)
@@ -98,16 +107,22 @@ impl Accounts {
     fn add(&mut self, user: &User, declared: &[User]) -> Result<()> {
         let name = user.name.as_str();
         let existing = self.users.id(name).ok();
-        let clashes =
-            |&uid: &u32| existing.map_or(self.users.ids().any(|id| id == uid), |id| id != uid);
-        if let Some(uid) = user.uid.filter(clashes) {
-            return Err(Error::new(format!("{name} cannot have the uid {uid} in the image, where the name or the number is taken"))
-                .help("choose another `uid`, or leave it out"));
+        let uid = user.uid.or(existing).unwrap_or_else(|| derived_id(name));
+        if let Some(existing) = existing.filter(|&id| id != uid) {
+            return Err(Error::new(format!(
+                "{name} cannot have the uid {uid} in the image, where it already has {existing}"
+            ))
+            .help(format!("set its `uid` to {existing}, or leave it out")));
         }
         if existing.is_none() {
-            let uid = user.uid.map_or_else(|| self.free_id(declared), Ok)?;
-            let is_free = self.groups.ids().all(|id| id != uid);
-            let gid = self.group(user.group.as_str(), is_free.then_some(uid), declared)?;
+            if let Some(other) = self.users.holder(uid) {
+                return Err(Error::new(format!(
+                    "{name} cannot have the uid {uid} in the image, where {} has it",
+                    other[0]
+                ))
+                .help("give the newer of the two users another `uid`"));
+            }
+            let gid = self.group(user.group.as_str(), declared)?;
             let [home, shell] = [(&user.home, "/"), (&user.shell, "/sbin/nologin")]
                 .map(|(path, default)| path.as_ref().map_or(default, |path| path.as_str()));
             self.users.push(&[
@@ -121,7 +136,7 @@ impl Accounts {
             ]);
         }
         for group in &user.groups {
-            self.group(group.as_str(), None, declared)?;
+            self.group(group.as_str(), declared)?;
             for row in self
                 .groups
                 .rows
@@ -141,25 +156,38 @@ impl Accounts {
     }
 
     /// A group's id, after creating the group if it is missing.
-    fn group(&mut self, name: &str, wish: Option<u32>, declared: &[User]) -> Result<u32> {
-        self.groups.id(name).or_else(|_| {
-            let gid = wish.map_or_else(|| self.free_id(declared), Ok)?;
-            self.groups.push(&[name, "x", &gid.to_string(), ""]);
-            Ok(gid)
-        })
+    fn group(&mut self, name: &str, declared: &[User]) -> Result<u32> {
+        if let Ok(gid) = self.groups.id(name) {
+            return Ok(gid);
+        }
+        // A group takes the `uid` of the user that it is made for, which is its namesake if any.
+        let owner = declared
+            .iter()
+            .filter(|user| user.group.as_str() == name)
+            .min_by_key(|user| (user.name.as_str() != name, user.uid.is_none()));
+        let wish = owner.and_then(|user| user.uid);
+        let gid = wish
+            .filter(|&gid| self.groups.holder(gid).is_none())
+            .unwrap_or_else(|| derived_id(name));
+        if let Some(other) = self.groups.holder(gid) {
+            return Err(Error::new(format!(
+                "the group {name} cannot have the gid {gid} in the image, where {} has it",
+                other[0]
+            ))
+            .help("rename the newer of the two groups, or give its user a `uid`"));
+        }
+        self.groups.push(&[name, "x", &gid.to_string(), ""]);
+        Ok(gid)
     }
 
-    fn free_id(&self, declared: &[User]) -> Result<u32> {
-        let taken: BTreeSet<u32> = self
-            .users
-            .ids()
-            .chain(self.groups.ids())
-            .chain(declared.iter().filter_map(|user| user.uid))
-            .collect();
-        let free = (1..=LAST_SYSTEM_ID).rev().find(|id| !taken.contains(id));
-        free.ok_or_else(|| {
-            Error::new("the image has no system id left").help("give each user a `uid`")
-        })
+    /// `USER[:GROUP]` by number. No group is added, as a runtime would then drop the further ones.
+    pub fn in_numbers(&self, text: &str) -> Result<String> {
+        let parts = text.splitn(2, ':').zip([&self.users, &self.groups]);
+        let numbers = parts.map(|(name, table)| match name {
+            "" => Ok(String::new()),
+            _ => table.id(name).map(|id| id.to_string()),
+        });
+        Ok(numbers.collect::<Result<Vec<_>>>()?.join(":"))
     }
 
     /// Reads `USER[:GROUP]` as a runtime does. Empty is root.
@@ -170,11 +198,7 @@ impl Accounts {
         } else {
             self.users.id(user)?
         };
-        let row = self
-            .users
-            .rows
-            .iter()
-            .find(|row| number(row, 2) == Some(uid));
+        let row = self.users.holder(uid);
         let gids = match (group, row) {
             ("", None) => vec![0],
             ("", Some(row)) => {

@@ -96,8 +96,15 @@ impl Loader<'_> {
                     .filter_map(|path| self.open(&path).ok()?)
                     .find(|library| library.elf.arch == Some(self.arch));
                 let library = library.ok_or_else(|| {
-                    Error::new(format!("{} needs {soname}, which is not where the image's loader looks", user.real))
-                        .help(format!("choose a `base` that has it, or ship it in one of {}; no ldconfig runs in an image", system.join(", ")))
+                    Error::new(format!(
+                        "{} needs {soname}, which is not where the image's loader looks",
+                        user.real
+                    ))
+                    .help(format!(
+                        "choose a `base` that has it, add its package to `packages`, \
+                             or ship it in one of {}; no ldconfig runs in an image",
+                        system.join(", ")
+                    ))
                 })?;
                 let defines = &library.elf.defines;
                 if let Some(version) = versions

@@ -59,10 +59,14 @@ impl Composer<'_> {
             self.stamp.commit.as_deref(),
             self.stamp.time,
         ));
-        let process = self.base.process.clone().with(settings, &annotations);
+        let mut process = self.base.process.clone().with(settings, &annotations);
         let user = accounts
             .credentials(process.user.as_deref().unwrap_or_default())
             .map_err(at_table)?;
+        // Kubernetes cannot tell from a name that the user is not root.
+        if let Some(user) = &mut process.user {
+            *user = accounts.in_numbers(user).map_err(at_table)?;
+        }
 
         let start = Start {
             tree: &overlay.tree,

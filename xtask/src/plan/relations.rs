@@ -51,7 +51,7 @@ pub fn read(subject: &Subject, members: &[Member]) -> Relations {
 }
 
 /// Takes a final `[arm64 armhf]` or `[!amd64]` off a relation. `None` if that leaves `arch` out.
-fn for_arch(text: &str, arch: PackageArch) -> Result<Option<&str>> {
+pub(super) fn for_arch(text: &str, arch: PackageArch) -> Result<Option<&str>> {
     /// Debian's other architectures and systems, for which nothing is built.
     const OTHERS: [&str; 19] = [
         "alpha", "armel", "hppa", "hurd", "i386", "ia64", "kfreebsd", "loong64", "m68k", "mips",

@@ -14,9 +14,10 @@ use crate::formats::oci::{Archive, Image, Layout};
 use crate::image::{Composer, Foundation};
 use crate::model::{Arch, Identity, Libc, PackageArch};
 use crate::plan::{Plan, Spec};
+use crate::process;
 use crate::project::{Project, Session};
 use crate::toolchain::Toolchain;
-use crate::workspace::git::Git;
+use crate::workspace::git::{Git, ReleaseTag, TagPattern};
 
 /// By the archive's path.
 pub struct Images<'a>(BTreeMap<&'a str, Gathering<'a>>);
@@ -186,7 +187,10 @@ fn is_newest_release(session: &Session, project: &Project, version: &Version) ->
     let Some(git) = Git::discover(project.root()).filter(|_| is_stable(version)) else {
         return Ok(is_stable(version));
     };
-    let tags = git.release_tags(&project.config.tag_pattern()?, "*")?;
+    let pattern = project.config.tag_pattern()?;
+    let mut tags = git.release_tags(&pattern, "*")?;
+    tags.extend(unfetched_tags(session, project, &git, &pattern)?);
+    tags.sort();
     if let Some(tag) = tags
         .iter()
         .rfind(|tag| tag.version.pre.is_empty() && tag.version.cmp_precedence(version).is_gt())
@@ -197,14 +201,46 @@ fn is_newest_release(session: &Session, project: &Project, version: &Version) ->
         );
         return Ok(false);
     }
-    let is_shallow = git.is_shallow()?;
-    if is_shallow {
-        let warning = Error::new(
-            "images get no tag `latest`: a shallow clone cannot tell whether there is a newer release",
-        );
-        session.reporter.warn(
-            warning.help("run `git fetch --unshallow --tags`, or check out with fetch-depth: 0"),
-        );
+    Ok(true)
+}
+
+/// The remote's release tags, if this clone was made in a way that leaves some of them out.
+fn unfetched_tags(
+    session: &Session,
+    project: &Project,
+    git: &Git,
+    pattern: &TagPattern,
+) -> Result<Vec<ReleaseTag>> {
+    let remote = project.config.git.remote.as_ref();
+    let remote = remote.map_or("origin", |name| name.trim());
+    let setting = |key| git.read(["config", "--default=", &format!("remote.{remote}.{key}")]);
+    let branches = setting("fetch")?;
+    let has_all_branches = branches.is_empty() || branches.contains('*');
+    if !git.is_shallow()? && has_all_branches && setting("tagOpt")? != "--no-tags" {
+        return Ok(Vec::new());
     }
-    Ok(!is_shallow)
+    let listed = if session.offline {
+        Err(Error::new("--offline was given"))
+    } else {
+        let mut command = git.command();
+        command.args(["ls-remote", "--tags", "--refs", "--", remote]);
+        process::read(command.env("GIT_TERMINAL_PROMPT", "0"))
+    };
+    let listed = listed.map_err(|cause| {
+        Error::new(format!(
+            "cannot tell whether images should get the tag `latest`: this clone is shallow or \
+             partial, and the tags of {remote} cannot be listed: {cause}"
+        ))
+        .help(
+            "build from a full clone (fetch-depth: 0), or set the image's `tags` without `latest`",
+        )
+    })?;
+    let tags = listed.lines().filter_map(|line| {
+        let (_, name) = line.split_once("refs/tags/")?;
+        Some(ReleaseTag {
+            version: pattern.version_of(name)?,
+            name: name.to_owned(),
+        })
+    });
+    Ok(tags.collect())
 }

@@ -1,7 +1,9 @@
 //! From the `[image.NAME]` tables and their packages' files to one spec for each image and architecture.
 
+mod dependencies;
 mod settings;
 
+use std::cell::LazyCell;
 use std::collections::btree_map::Entry as Slot;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +17,7 @@ use crate::model::image::{Image, Naming};
 use crate::model::{
     Arch, Entry, Format, Identity, InstallPath, Kind, Lifecycle, PackageArch, PackageName,
 };
+use dependencies::Dependencies;
 
 /// What a spec of the format `oci` has besides its files. All architectures share the spec's path.
 #[derive(Clone)]
@@ -31,7 +34,12 @@ pub struct Chosen<'a> {
     key: &'a Text,
     name: PackageName,
     table: &'a config::image::Image,
-    pub packages: Vec<PackageName>,
+    /// The packages that the table names.
+    listed: Vec<PackageName>,
+    /// Those, and then what they depend on.
+    held: BTreeMap<Arch, Vec<PackageName>>,
+    /// All that it holds on any architecture.
+    pub packages: BTreeSet<PackageName>,
 }
 
 /// The images that hold any of the `selected` packages.
@@ -60,6 +68,8 @@ pub fn choose<'a>(
             .filter(|name| known().any(|known| known == name));
         name.ok_or_else(|| Error::unknown("package", text, known().map(PackageName::as_str)))
     };
+    let dependencies =
+        LazyCell::new(|| Arch::ALL.map(|arch| (arch, Dependencies::read(planner, members, arch))));
     let mut chosen: Vec<Chosen> = Vec::new();
     for (key, table) in &config.image {
         let Some(name) = scope.value::<PackageName>(key) else {
@@ -84,17 +94,24 @@ pub fn choose<'a>(
             );
             continue;
         }
-        let mut packages: Vec<PackageName> = texts
+        let mut listed: Vec<PackageName> = texts
             .iter()
             .filter_map(|text| scope.parse(text, find))
             .collect();
         let mut seen = BTreeSet::new();
-        packages.retain(|name| seen.insert(name.clone()));
-        if !seen.is_disjoint(selected) {
+        listed.retain(|name| seen.insert(name.clone()));
+        let held: BTreeMap<_, _> = dependencies
+            .iter()
+            .map(|(arch, all)| (*arch, all.with_needed(&listed)))
+            .collect();
+        let packages: BTreeSet<_> = held.values().flatten().cloned().collect();
+        if !packages.is_disjoint(selected) {
             chosen.push(Chosen {
                 key,
                 name,
                 table,
+                listed,
+                held,
                 packages,
             });
         }
@@ -123,9 +140,20 @@ pub fn combine(context: &Context, parts: &[Spec]) -> Vec<Spec> {
                     spec.id.name == *name && spec.id.arch.one().is_none_or(|own| own == arch)
                 })
             };
-            let Some(parts) = image.packages.iter().map(part).collect::<Option<Vec<_>>>() else {
+            if image.listed.is_empty() || image.listed.iter().any(|name| part(name).is_none()) {
                 continue;
-            };
+            }
+            let held = &image.held[&arch];
+            for name in held.iter().filter(|name| part(name).is_none()) {
+                let error = Error::new(format!(
+                    "the image {} needs the package {name}, which is not made for {arch}",
+                    image.name
+                ));
+                let help =
+                    format!("leave {arch} out of the image's `arches`, or add it to {name}'s");
+                context.planner.reject(image.key, error.help(help));
+            }
+            let parts: Vec<_> = held.iter().filter_map(part).collect();
             let spec = image.spec(context, arch, &parts);
             let naming = spec.image.iter().map(|image| &image.naming);
             for name in

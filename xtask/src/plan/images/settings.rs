@@ -45,7 +45,7 @@ pub fn read(
         })
     });
     let settings = Image {
-        packages: chosen.packages.clone(),
+        packages: chosen.held[&arch].clone(),
         base: base.unwrap_or(Base::Scratch),
         entrypoint,
         cmd: table.cmd.as_ref().map(words),

@@ -90,7 +90,7 @@ fn declared_users_exist_and_own_their_files_and_capabilities_are_kept() {
         &format!("{START}\nuser = 'web'"),
     );
     let archive = folder.release("--format oci").find("app", "oci", "all");
-    assert_has(&folder.own_layer(&archive), &["drwxr-x--- 998/997"]);
+    assert_has(&folder.own_layer(&archive), &["drwxr-x--- 34102/58706"]);
     folder
         .run("tar --xattrs --xattrs-include=* -xf layer.tar.gz opt/net etc")
         .ok();
@@ -99,10 +99,10 @@ fn declared_users_exist_and_own_their_files_and_capabilities_are_kept() {
         &[
             "root:x:0:0:",
             "db:x:999:999:",
-            "web:x:998:998:app service:/srv/web:",
+            "web:x:34102:34102:app service:/srv/web:",
         ],
     );
-    assert_has(&folder.read("etc/group"), &["logs:x:997:web\n"]);
+    assert_has(&folder.read("etc/group"), &["logs:x:58706:web\n"]);
     assert_has(&folder.run("/usr/sbin/getcap opt/net").ok(), &[caps]);
 }
 
@@ -118,9 +118,9 @@ fn only_the_newest_stable_release_moves_latest() {
     folder
         .run("git clone -q --depth 1 --no-local . shallow")
         .ok();
-    let shallow = folder.xship("-C shallow images --json").exits(0);
-    assert_has(&shallow.stderr, &["shallow clone"]);
-    assert_lacks(&shallow.stdout, &["latest"]);
+    let shallow = |args: &str| folder.xship(&format!("-C shallow images --json {args}"));
+    assert_has(&shallow("").ok(), &["app:latest"]);
+    assert_has(&shallow("--offline").fails(), &["shallow", "full clone"]);
 
     folder.run("git commit -q --allow-empty -m later").ok();
     folder
@@ -129,6 +129,7 @@ fn only_the_newest_stable_release_moves_latest() {
     let after = folder.release("--format oci");
     assert_eq!(references(&after), ["app:1.2.3"]);
     after.assert_same_bytes(&before);
+    assert_lacks(&shallow("").ok(), &["latest"]);
     assert_eq!(names("--version 2.0.1"), "app:2.0.1 app:latest");
 }
 
@@ -166,4 +167,71 @@ fn an_image_holds_all_its_packages_whichever_one_is_asked_for() {
         &["opt/sh", "opt/file"],
     );
     one.assert_same_bytes(&folder.release(""));
+}
+
+#[test]
+fn a_users_ids_do_not_depend_on_the_others_and_the_config_holds_numbers() {
+    for (users, user, expected) in [
+        ("'web'", "web", "34102"),
+        (
+            "'api', { name = 'db', uid = 999 }, 'web', 'zoo'",
+            "web:db",
+            "34102:999",
+        ),
+    ] {
+        let image = format!("{START}\nuser = '{user}'");
+        let folder = shell_image(&format!("users = [{users}]"), "", &image);
+        let archive = folder.release("--format oci").find("app", "oci", "all");
+        let (bundle, config) = folder.unpack_image(&format!("oci-archive:{archive}"), "amd64");
+        assert_has(&bundle.read("rootfs/etc/passwd"), &["\nweb:x:34102:34102:"]);
+        assert_eq!(config["config"]["User"], expected);
+    }
+    let folder = shell_image("users = ['web', { name = 'db', uid = 34102 }]", "", START);
+    assert_has(&folder.xship("images").fails(), &["where web has it"]);
+}
+
+#[test]
+fn an_image_holds_what_its_packages_depend_on_in_the_release() {
+    let package = |name: &str, keys: &str| {
+        format!(
+            "\n[package.{name}]\n{keys}\nfiles = [{{ src = 'data/file', dst = '/opt/{name}' }}]"
+        )
+    };
+    let others = [
+        package("app-data", "arches = ['all']\ndeb.pre-depends = ['fonts']"),
+        package("serif", "provides = ['fonts']\ndepends = ['app']"),
+        package("spare", ""),
+        package("board", "arches = ['arm64']"),
+    ];
+    let folder = shell_image(
+        "depends = ['{{ name }}-data = {{ version }}', 'curl', \
+         'spare | app-data', 'board [arm64]']\n\
+         recommends = ['spare']",
+        "",
+        &format!("{START}{}", others.concat()),
+    );
+    let archive = folder.release("--format oci").find("app", "oci", "all");
+    let layer = folder.own_layer(&archive);
+    assert_has(&layer, &["opt/sh", "opt/app-data", "opt/serif"]);
+    assert_lacks(&layer, &["opt/spare", "opt/board"]);
+    assert_has(
+        &folder
+            .amend("board [arm64]", "board")
+            .xship("images")
+            .fails(),
+        &["needs the package board, which is not made for amd64"],
+    );
+}
+
+#[test]
+fn a_template_with_cr_line_ends_gives_the_same_image_as_a_clean_one() {
+    let files = "{ src = 'data/unit', dst = '/opt/', template = true }";
+    let folder = shell_image("", files, START);
+    let text = "[Unit]\nDescription={{ name }}\n";
+    let clean = folder.write("data/unit", text).release("--format oci");
+    folder
+        .write("data/unit", text.replace('\n', "\r"))
+        .config(&folder.read("build/release.toml").replace('\n', "\r"))
+        .release("--format oci")
+        .assert_same_bytes(&clean);
 }

@@ -29,12 +29,12 @@ fn a_bases_links_folders_accounts_and_settings_survive() {
     assert_eq!(bundle.run("stat -c %a rootfs/tmp").ok(), "1777\n");
     assert_has(
         &bundle.read("rootfs/etc/passwd"),
-        &["old:x:999:9::/:\nweb:x:998:998:"],
+        &["old:x:999:9::/:\nweb:x:34102:34102:"],
     );
     let process = &config["config"];
     assert_eq!(
         json!([process["Env"], process["User"], process["Cmd"]]),
-        json!([["PATH=/opt", "A=new"], "old", null])
+        json!([["PATH=/opt", "A=new"], "999", null])
     );
     assert_lacks(&folder.own_layer(&archive), &[" lib/"]);
 
