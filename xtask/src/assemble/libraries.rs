@@ -6,15 +6,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Loadable;
+use super::loader::Loader;
 use crate::error::{Error, Problems, Result};
 use crate::formats::Package;
 use crate::model::{Format, Glibc, Op, Relation, RelationKind};
 use crate::plan::Spec;
 
-/// Debian's and Ubuntu's packages for common libraries. Several were renamed for 64-bit time.
+/// Debian's and Ubuntu's packages for common libraries.
 const DEBIAN_PACKAGES: [(&str, &[&str]); 33] = [
     ("libacl.so.1", &["libacl1"]),
-    ("libasound.so.2", &["libasound2", "libasound2t64"]),
+    ("libasound.so.2", &["libasound2"]),
     ("libatomic.so.1", &["libatomic1"]),
     ("libaudit.so.1", &["libaudit1"]),
     ("libblkid.so.1", &["libblkid1"]),
@@ -22,10 +23,10 @@ const DEBIAN_PACKAGES: [(&str, &[&str]); 33] = [
     ("libcap.so.2", &["libcap2"]),
     ("libcrypt.so.1", &["libcrypt1"]),
     ("libcrypto.so.1.1", &["libssl1.1"]),
-    ("libcrypto.so.3", &["libssl3", "libssl3t64"]),
-    ("libcurl.so.4", &["libcurl4", "libcurl4t64"]),
+    ("libcrypto.so.3", &["libssl3"]),
+    ("libcurl.so.4", &["libcurl4"]),
     ("libdbus-1.so.3", &["libdbus-1-3"]),
-    ("libelf.so.1", &["libelf1", "libelf1t64"]),
+    ("libelf.so.1", &["libelf1"]),
     ("libexpat.so.1", &["libexpat1"]),
     ("libffi.so.8", &["libffi8"]),
     ("libgcc_s.so.1", &["libgcc-s1", "libgcc1"]),
@@ -39,13 +40,24 @@ const DEBIAN_PACKAGES: [(&str, &[&str]); 33] = [
     ("libselinux.so.1", &["libselinux1"]),
     ("libsqlite3.so.0", &["libsqlite3-0"]),
     ("libssl.so.1.1", &["libssl1.1"]),
-    ("libssl.so.3", &["libssl3", "libssl3t64"]),
+    ("libssl.so.3", &["libssl3"]),
     ("libstdc++.so.6", &["libstdc++6"]),
     ("libsystemd.so.0", &["libsystemd0"]),
     ("libudev.so.1", &["libudev1"]),
     ("libuuid.so.1", &["libuuid1"]),
     ("libz.so.1", &["zlib1g"]),
     ("libzstd.so.1", &["libzstd1"]),
+];
+
+/// Packages that were renamed for 64-bit time, each with a version that all its releases pass.
+///
+/// The new package provides the old name with its version, except on armhf, where its ABI differs.
+/// Asking for a version keeps out stand-ins that provide the bare name, as liboss4-salsa-asound2 does.
+const RENAMED: [(&str, &str); 4] = [
+    ("libasound2", "1.0.16"),
+    ("libcurl4", "7.16.2"),
+    ("libelf1", "0.131"),
+    ("libssl3", "3.0.0"),
 ];
 
 fn is_glibc(soname: &str) -> bool {
@@ -77,13 +89,40 @@ fn capability(package: &Package, soname: &str, version: &str) -> Relation {
     })
 }
 
-/// Adds a dependency for each library that the package's programs load and it does not ship.
-pub fn depend(package: &mut Package, spec: &Spec, loadables: &[Loadable]) -> Result<()> {
+/// Says which libraries the package offers and which it needs.
+pub fn relate(package: &mut Package, spec: &Spec, loadables: &[Loadable]) -> Result<()> {
+    let loader = Loader::new(spec, loadables);
+    announce(package, &loader, loadables);
+    let mut problems = Problems::default();
+    // For these, the system's library is loaded in place of the copy that the release ships.
+    let mut unreached = BTreeSet::new();
+    for miss in loader.misses() {
+        let is_known = DEBIAN_PACKAGES.iter().any(|(name, _)| *name == miss.soname);
+        if is_known || is_glibc(miss.soname) || spec.libraries.contains_key(miss.soname) {
+            unreached.insert(miss.soname);
+        } else {
+            problems.push(miss.error(package.id.format));
+        }
+    }
+    problems.finish()?;
+    if spec.auto_depends {
+        depend(package, spec, loadables, &unreached)?;
+    }
+    Ok(())
+}
+
+/// Adds a dependency for each library that the package's programs load from elsewhere.
+fn depend(
+    package: &mut Package,
+    spec: &Spec,
+    loadables: &[Loadable],
+    unreached: &BTreeSet<&str>,
+) -> Result<()> {
     let shipped: BTreeSet<String> = package
         .entries
         .iter()
         .map(|entry| entry.path.name())
-        .filter(|name| name.contains(".so"))
+        .filter(|name| name.contains(".so") && !unreached.contains(name))
         .map(str::to_owned)
         .collect();
     let mut needs: BTreeMap<&str, (&Loadable, BTreeSet<&str>)> = BTreeMap::new();
@@ -128,11 +167,13 @@ pub fn depend(package: &mut Package, spec: &Spec, loadables: &[Loadable]) -> Res
             _ if is_glibc(soname) => vec![glibc.map_or(Relation::named("libc6"), |glibc| {
                 Relation::versioned("libc6", Op::AtLeast, glibc.to_string())
             })],
-            (None, _, Some((_, names))) => vec![
-                oldest_gcc(&versions).map_or(Relation::any_of(names), |gcc| {
-                    Relation::versioned(names[0], Op::AtLeast, gcc)
-                }),
-            ],
+            (None, _, Some((_, names))) => {
+                let renamed = RENAMED.iter().find(|(name, _)| *name == names[0]);
+                let oldest = oldest_gcc(&versions).or(renamed.map(|(_, version)| *version));
+                vec![oldest.map_or(Relation::any_of(names), |version| {
+                    Relation::versioned(names[0], Op::AtLeast, version)
+                })]
+            }
             _ => {
                 let (name, format) = (&package.id.name, package.id.format);
                 let error = Error::new(format!(
@@ -192,11 +233,11 @@ fn oldest_gcc(versions: &BTreeSet<&str>) -> Option<&'static str> {
 }
 
 /// Lets others depend on the libraries that the package puts where the loader looks.
-pub fn announce(package: &mut Package, loadables: &[Loadable]) {
+fn announce(package: &mut Package, loader: &Loader, loadables: &[Loadable]) {
     let mut shlibs = String::new();
     for (soname, elf) in loadables
         .iter()
-        .filter(|loadable| loadable.path.is_in_loader_path())
+        .filter(|loadable| loader.searches(loadable.path))
         .filter_map(|loadable| Some((loadable.elf.soname.as_ref()?, &loadable.elf)))
     {
         if package.id.format == Format::Rpm {

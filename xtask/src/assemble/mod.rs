@@ -2,6 +2,7 @@
 
 mod debug;
 mod libraries;
+mod loader;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -70,10 +71,7 @@ impl Assembler<'_> {
             entries,
         };
         if spec.id.format.is_managed() {
-            libraries::announce(&mut package, &loadables);
-            if spec.auto_depends {
-                problems.take(libraries::depend(&mut package, spec, &loadables));
-            }
+            problems.take(libraries::relate(&mut package, spec, &loadables));
             depend_for_scripts(&mut package, spec);
             self.explain_static_programs(&mut package, &loadables)?;
         }

@@ -94,6 +94,8 @@ fn a_library_that_the_package_or_a_sibling_ships_needs_no_key() {
     let folder = prebuilt(
         "files = [{ src = 'tool', dst = '/usr/bin/' }, { src = 'libown.so.2', dst = '/usr/lib/pkg/' }]",
     );
+    let link = "main.c libown.so.2 libz.so.1 -lm -o tool -Wl,-rpath,/usr/lib/pkg";
+    folder.run(&format!("aarch64-linux-gnu-gcc {link}")).ok();
     let released = folder.release("");
     assert_eq!(
         folder.deb_field(&released.find("pkg", "deb", "arm64"), "Depends"),
@@ -178,5 +180,136 @@ fn a_package_can_carry_compiled_catalogues() {
                 .ok(),
             &["msgstr \"ja\""],
         );
+    }
+}
+
+/// `tool` needs libouter.so.1, which needs libinner.so.1. Both go into /usr/lib/pkg.
+fn with_private_libraries(link: &str, more_files: &str) -> Folder {
+    let folder = super::package(&format!(
+        "files = [{{ src = 'tool', dst = '/usr/bin/' }}, \
+         {{ src = 'lib*.so.1', dst = '/usr/lib/pkg/' }}, {more_files}]"
+    ));
+    folder
+        .write("inner.c", "int inner(void) { return 0; }")
+        .write(
+            "outer.c",
+            "int inner(void); int outer(void) { return inner(); }",
+        )
+        .write(
+            "main.c",
+            "int outer(void); int main(void) { return outer(); }",
+        );
+    for arguments in [
+        "-shared inner.c -Wl,-soname,libinner.so.1 -o libinner.so.1",
+        "-shared outer.c libinner.so.1 -Wl,-soname,libouter.so.1 -o libouter.so.1",
+        &format!("main.c libouter.so.1 -Wl,-rpath-link,. -o tool {link}"),
+    ] {
+        folder.run(&format!("gcc {arguments}")).ok();
+    }
+    folder
+}
+
+#[test]
+fn a_private_library_is_refused_exactly_where_the_loader_misses_it() {
+    const RUN_PATH: &str = "-Wl,-rpath,$ORIGIN/../lib/pkg";
+    for (link, missed) in [
+        (String::new(), Some("libouter.so.1")),
+        ("-Wl,-rpath,$ORIGIN".to_owned(), Some("libouter.so.1")),
+        (
+            format!("{RUN_PATH},--enable-new-dtags"),
+            Some("libinner.so.1"),
+        ),
+        (format!("{RUN_PATH},--disable-new-dtags"), None),
+        (format!("{RUN_PATH},--no-as-needed libinner.so.1"), None),
+        (
+            "-Wl,-rpath,$ORIGIN/../lib/link,--disable-new-dtags".to_owned(),
+            None,
+        ),
+    ] {
+        let folder = with_private_libraries(&link, "{ link = '/usr/lib/link', to = 'pkg' }");
+        let copy =
+            "mkdir -p r/bin r/lib/pkg; cp tool r/bin; cp lib*.1 r/lib/pkg; ln -s pkg r/lib/link";
+        folder.run(&format!("sh -ec '{copy}'")).ok();
+        let started = folder.run("r/bin/tool");
+        let Some(soname) = missed else {
+            started.ok();
+            folder.release("--format deb,rpm");
+            continue;
+        };
+        assert_has(&started.exits(127).stderr, &[soname]);
+        for command in ["debs", "rpms"] {
+            assert_has(
+                &folder.xship(command).fails(),
+                &[&format!("needs {soname}"), "-Wl,-rpath,/usr/lib/pkg"],
+            );
+        }
+    }
+}
+
+#[test]
+fn a_wrapper_or_ldconfig_can_lead_the_loader_to_a_private_library() {
+    for (dst, text) in [
+        ("/etc/ld.so.conf.d/pkg.conf", "# Ours\n/usr/lib/pkg/\n"),
+        (
+            "/usr/bin/run",
+            "#!/bin/sh\nLD_LIBRARY_PATH=/usr/lib/pkg exec tool\n",
+        ),
+    ] {
+        let folder = with_private_libraries("", &format!("{{ src = 'lead', dst = '{dst}' }}"));
+        let deb = folder.write("lead", text).release("").pkg("deb");
+        let control = folder.run(&format!("dpkg-deb --info {deb}")).ok();
+        assert_eq!(control.contains("triggers"), dst.ends_with(".conf"));
+    }
+}
+
+#[test]
+fn apt_picks_the_real_alsa_library_before_and_after_its_renaming() {
+    let folder = super::package(TOOL);
+    folder
+        .write("alsa.c", "int snd(void) { return 0; }")
+        .write("main.c", "int snd(void); int main(void) { return snd(); }");
+    for arguments in [
+        "-shared alsa.c -Wl,-soname,libasound.so.2 -o alsa.so",
+        "main.c alsa.so -o tool",
+    ] {
+        folder.run(&format!("gcc {arguments}")).ok();
+    }
+    let depends = folder.deb_field(&folder.release("--format deb").pkg("deb"), "Depends");
+    let stanza = |name: &str, version: &str, field: &str| {
+        format!(
+            "Package: {name}\nVersion: {version}\nArchitecture: amd64\nFilename: {name}.deb\n\
+             Size: 1\n{field}\n\n"
+        )
+    };
+    for (real, provides, installs) in [
+        ("libasound2", "", true),
+        ("libasound2t64", "Provides: libasound2 (= 1.2.11)", true),
+        // So it is on armhf, where the new library has another ABI.
+        ("libasound2t64", "", false),
+    ] {
+        let apt = Folder::new();
+        let index = [
+            stanza("pkg", "1", &format!("Depends: {depends}")),
+            stanza("libc6", "2.39", ""),
+            stanza("liboss4-salsa-asound2", "4.2", "Provides: libasound2"),
+            stanza(real, "1.2.11", provides),
+        ];
+        apt.write("repo/Packages", index.concat())
+            .write("var/lib/dpkg/status", "")
+            .write(
+                "etc/apt/sources.list",
+                format!("deb [trusted=yes] file:{}/repo ./", apt.path),
+            )
+            .write(
+                "apt.conf",
+                format!("Dir \"{}\";\nAPT::Sandbox::User root;", apt.path),
+            );
+        apt.run("mkdir -p var/lib/apt/lists/partial var/cache/apt/archives/partial")
+            .ok();
+        let run = |args: &str| apt.run(&format!("env APT_CONFIG=apt.conf apt-get {args}"));
+        run("update").ok();
+        let said = run("--simulate install pkg").stdout;
+        assert_eq!(said.contains(&format!("Inst {real} ")), installs, "{said}");
+        assert_lacks(&said, &["Inst liboss4"]);
     }
 }
