@@ -7,7 +7,7 @@ use crate::config::{Config, Document};
 use crate::error::{Error, Problems, Result};
 use crate::import::{self, Note};
 use crate::report::Reporter;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, lock};
 
 pub const CONFIG_PATH: &str = "build/release.toml";
 
@@ -40,12 +40,21 @@ pub struct Project {
 impl Project {
     pub fn load(session: &Session) -> Result<Self> {
         let mut problems = Problems::default();
-        let project = Self::load_leniently(session, &mut problems)?;
+        let project = Self::read(session, &mut problems)?;
         problems.finish().map(|()| project)
     }
 
     /// Loads what can be understood and notes the rest, so that later checks can add to the list.
+    ///
+    /// The commands that start here judge whether the workspace can be released, so a stale lock
+    /// file is among the problems.
     pub fn load_leniently(session: &Session, problems: &mut Problems) -> Result<Self> {
+        let project = Self::read(session, problems)?;
+        problems.take(lock::check(project.root()));
+        Ok(project)
+    }
+
+    fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
         let workspace = Workspace::load(&session.dir)?;
         let root = &workspace.root;
         let path = match &session.config {
@@ -80,13 +89,14 @@ impl Project {
 
     /// Takes the packages from other tools' metadata, if there is any.
     pub fn import(&mut self, variants: &[String]) -> Result<()> {
-        let Some(converted) = import::convert(&self.workspace, variants)? else {
+        let Some(converted) = import::convert(&self.workspace, &self.config, variants)? else {
             return Ok(());
         };
         self.notes = converted.notes;
         self.config
             .graft(&converted.text, converted.origins, |config, imported| {
-                config.package = imported.package
+                config.package = imported.package;
+                import::targets::merge(&mut config.arch, imported.arch);
             })
     }
 

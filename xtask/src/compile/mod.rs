@@ -17,6 +17,7 @@ use crate::plan::{Build, Symbols};
 use crate::project::Session;
 use crate::report::Event;
 use crate::toolchain::Toolchain;
+use crate::workspace::lock;
 use crate::workspace::outputs::{self, Output};
 use crate::workspace::stamp::Stamp;
 use elf::Elf;
@@ -88,13 +89,16 @@ pub fn build(
         cargo.stderr.take().expect("piped"),
     );
     let mut missing = batch.len() * bins.len();
+    let mut lock_is_stale = false;
     let staged = std::thread::scope(|scope| {
         scope.spawn(|| {
             for line in BufReader::new(diagnostics)
                 .split(b'\n')
                 .map_while(Result::ok)
             {
-                reporter.report(Event::Output(String::from_utf8_lossy(&line).into_owned()));
+                let line = String::from_utf8_lossy(&line).into_owned();
+                lock_is_stale |= lock::says_stale(&line);
+                reporter.report(Event::Output(line));
             }
         });
         let artifacts = Message::parse_stream(BufReader::new(messages))
@@ -144,6 +148,9 @@ pub fn build(
     });
     let status = cargo.wait().context(|| "cannot wait for cargo")?;
     staged?;
+    if !status.success() && lock_is_stale {
+        return Err(lock::stale());
+    }
     if !status.success() || missing > 0 {
         let help = match (session.offline, batch.len()) {
             (true, _) => {

@@ -8,7 +8,8 @@ use crate::error::{Context, Problems, Result};
 use crate::model::Arch;
 use crate::plan::{self, Request};
 use crate::project::{Project, Session};
-use crate::toolchain::{self, emulator};
+use crate::toolchain::{self, Purpose, emulator};
+use crate::workspace::lock;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -26,6 +27,7 @@ pub fn run(
 ) -> Result<Vec<Verdict>> {
     let project = Project::load(session)?;
     let workspace = &project.workspace;
+    lock::check(project.root())?;
     let targets = plan::targets(
         &project,
         &Request {
@@ -39,7 +41,8 @@ pub fn run(
         .filter_map(|target| problems.take(emulator::runner(session, &project, target)))
         .collect();
     problems.finish()?;
-    let toolchains = toolchain::provide(
+    let toolchains = toolchain::provide_for(
+        Purpose::Test,
         session,
         &project,
         targets.values(),
@@ -62,12 +65,15 @@ pub fn run(
             .products()
             .map(|krate| krate.name.to_string())
             .filter(|_| crates.is_empty());
+        let for_cargo = arguments.iter().take_while(|word| *word != "--");
+        let (for_cargo, for_tests) = arguments.split_at(for_cargo.count());
         command
             .args(
                 all.chain(crates.iter().cloned())
                     .map(|name| format!("--package={name}")),
             )
-            .args(arguments);
+            .args(for_cargo.iter().filter(|word| !toolchain.passes(word)))
+            .args(for_tests);
         if stdout_is_taken {
             command.stdout(Stdio::from(std::io::stderr()));
         }

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Package as Crate;
 
-use super::Severity;
 use super::paths::{self, WILDCARDS};
 use super::reader::{Reader, Typed};
 use super::value::Fields;
+use super::{Severity, sources};
+use crate::error::Error;
 use crate::model::Format;
 use crate::workspace::outputs;
 
@@ -17,12 +18,24 @@ pub enum Content {
     Bin {
         name: Typed,
         krate: String,
+        /// The Rust target that its path names.
+        triple: Option<String>,
     },
     /// From the workspace's root.
     File(Typed),
     Glob(Typed),
     Link(Typed),
     Folder,
+}
+
+impl Content {
+    fn source(&self) -> &str {
+        match self {
+            Self::Bin { name, .. } => &name.text,
+            Self::File(typed) | Self::Glob(typed) | Self::Link(typed) => &typed.text,
+            Self::Folder => "",
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -35,6 +48,8 @@ pub struct Asset {
     pub access: Fields,
     /// The keys that only files have.
     pub roles: Fields,
+    /// Whether a file of it could be taken for a template.
+    pub has_braces: bool,
 }
 
 impl Asset {
@@ -45,6 +60,7 @@ impl Asset {
             mode,
             access: Fields::default(),
             roles: Fields::default(),
+            has_braces: false,
         }
     }
 }
@@ -58,12 +74,19 @@ pub struct Line<'a> {
     pub keeps_links: bool,
 }
 
+/// The parts of a path like `../target/TRIPLE/release/NAME`.
+struct Product<'a> {
+    triple: Option<&'a str>,
+    profile: &'a str,
+    name: &'a str,
+}
+
 pub struct Assets<'a> {
     reader: &'a Reader<'a>,
     format: Format,
     pub list: Vec<Asset>,
-    /// Each installed path, with the line that it came from.
-    taken: BTreeMap<String, usize>,
+    /// Each installed path, with the line that it came from and, unless a glob stands for it, its source.
+    taken: BTreeMap<String, (usize, Option<String>)>,
     /// Paths, and folders of paths, that need an entry of their own even if a glob matches them.
     pub singled_out: BTreeSet<String>,
     /// The profiles whose folders the binaries are taken from, but for `release`.
@@ -86,15 +109,37 @@ impl<'a> Assets<'a> {
         self.taken.contains_key(path)
     }
 
-    /// Of two assets for one path, the first is kept.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.taken.keys().map(String::as_str)
+    }
+
     pub fn push(&mut self, asset: Asset) {
+        self.add(asset, false);
+    }
+
+    /// Of two assets for one path, the first is kept if they have one source or one is a glob's.
+    fn add(&mut self, mut asset: Asset, is_from_glob: bool) {
         let Typed { text: path, at } = &asset.dst;
-        if let Some(line) = self.taken.get(path) {
+        let (here, source) = (at.position().0, asset.content.source());
+        if let Some((line, first)) = self.taken.get(path) {
+            let is_lost = first.as_ref().is_some_and(|first| first != source)
+                && (!is_from_glob || *line == here);
+            let severity = if is_lost {
+                Severity::Refusal
+            } else {
+                Severity::Warning
+            };
             let message =
                 format!("{path} already comes from line {line}, so this source for it is left out");
-            return self.reader.warn(at, message, "remove one of the two");
+            let help = "remove one of the two, or give each a path of its own";
+            let error = Error::new(message).at(at.clone()).help(help);
+            return self.reader.note(severity, error);
         }
-        self.taken.insert(path.clone(), at.position().0);
+        self.taken
+            .insert(path.clone(), (here, Some(source.to_owned())));
+        if let Content::File(file) = &asset.content {
+            asset.has_braces = sources::has_braces(&self.reader.workspace.root.join(&file.text));
+        }
         self.list.push(asset);
     }
 
@@ -104,17 +149,14 @@ impl<'a> Assets<'a> {
             source, dest, base, ..
         } = line;
         let (mut base, mut pattern) = (base.to_owned(), source.text.as_str());
-        if let Some((profile, product)) = self.product(source) {
-            if self.binaries(&line, profile, product, &make) {
+        if let Some(product) = self.product(source) {
+            if self.binaries(&line, &product, &make) {
                 return;
             }
-            self.reader.warn(
-                &source.at,
-                format!("`{product}` is no binary of the workspace, so it is taken as it lies in Cargo's folder"),
-                "xship compiles elsewhere; have `release.prepare` make this file, so that it is never stale",
-            );
-            (base, pattern) = (self.reader.workspace.target_dir.join(profile), product);
+            base = self.reader.workspace.target_dir.join(product.profile);
+            pattern = product.name;
         }
+        self.reader.refuse_leftover(source, &base.join(pattern));
         let is_glob = self.format == Format::Deb || pattern.contains('*');
         match paths::split_glob(pattern).filter(|_| is_glob) {
             Some((folder, glob)) => self.glob(&line, &base.join(folder), glob, make),
@@ -199,56 +241,54 @@ impl<'a> Assets<'a> {
         if files.is_empty() || !flat && !glob.contains(['{', '\\']) && found.iter().all(is_plain) {
             let pattern = Utf8Path::new(&paths::from_root(&workspace.root, base)).join(glob);
             let content = Content::Glob(source.with(pattern.as_str().trim_start_matches("./")));
+            let line = dest.at.position().0;
             self.taken
-                .extend(files.iter().map(|path| (place(path), dest.at.position().0)));
-            return self
-                .list
-                .push(make(content, dest.with(paths::destination(&folder, ""))));
+                .extend(files.iter().map(|path| (place(path), (line, None))));
+            return self.list.push(Asset {
+                has_braces: files.iter().any(|path| sources::has_braces(path)),
+                ..make(content, dest.with(paths::destination(&folder, "")))
+            });
+        }
+        // An entry of its own would let an ignored file pass for one that was asked for by name.
+        if let Err(error) = sources::refuse_ignored(&workspace.root, base, &files) {
+            self.reader
+                .note(Severity::Refusal, error.at(source.at.clone()));
         }
         for path in files {
             let dst = place(path);
-            self.push(make(self.content(line, path, &dst), dest.with(dst)));
+            self.add(make(self.content(line, path, &dst), dest.with(dst)), true);
         }
     }
 
-    /// The profile's folder and the rest, for a path like `../target/TRIPLE/release/NAME`.
-    fn product<'t>(&self, source: &'t Typed) -> Option<(&'t str, &'t str)> {
+    fn product<'t>(&self, source: &'t Typed) -> Option<Product<'t>> {
         let path = source.text.trim_start_matches(['.', '/']);
-        let (first, rest) = path
+        let inside = path
             .strip_prefix("target/")
-            .filter(|_| !source.text.starts_with('/'))?
-            .split_once('/')?;
-        let is_profile = |name: &str| {
-            name == "debug"
-                || self
-                    .reader
-                    .workspace
-                    .profiles
-                    .iter()
-                    .any(|known| known == name)
+            .filter(|_| !source.text.starts_with('/'))?;
+        let (triple, rest) = match inside.split_once('/')? {
+            (triple, rest) if triple.contains("-linux-") => (Some(triple), rest),
+            _ => (None, inside),
         };
-        if is_profile(first) {
-            return Some((first, rest));
-        }
-        let product = rest
-            .split_once('/')
-            .filter(|(profile, _)| first.contains("-linux-") && is_profile(profile))?;
-        self.reader.warn(
-            &source.at,
-            format!("this is compiled for each architecture of the release, and not for {first} alone"),
-            "write target/release/ here, and choose with `release.arches` and, for musl, `target` under [arch.NAME]",
-        );
-        Some(product)
+        let (profile, name) = rest.split_once('/')?;
+        self.reader.is_profile_folder(profile).then_some(Product {
+            triple,
+            profile,
+            name,
+        })
     }
 
     /// Whether the product is something that Cargo compiles, and so is dealt with.
     fn binaries(
         &mut self,
         line: &Line,
-        profile: &str,
-        product: &str,
+        product: &Product,
         make: impl Fn(Content, Typed) -> Asset,
     ) -> bool {
+        let Product {
+            triple,
+            profile,
+            name: product,
+        } = *product;
         let Reader {
             workspace, krate, ..
         } = *self.reader;
@@ -286,6 +326,7 @@ impl<'a> Assets<'a> {
             let content = Content::Bin {
                 name: line.source.with(name),
                 krate: owner.name.to_string(),
+                triple: triple.map(str::to_owned),
             };
             self.push(make(
                 content,

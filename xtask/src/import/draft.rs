@@ -116,7 +116,7 @@ fn join(workspace: &Workspace, krate: &Crate, drafts: &[Draft], formats: &[Forma
             .iter()
             .flat_map(|draft| &draft.assets)
             .filter_map(|asset| match &asset.content {
-                Content::Bin { name, krate } => Some((name, krate)),
+                Content::Bin { name, krate, .. } => Some((name, krate)),
                 _ => None,
             })
     };
@@ -260,7 +260,7 @@ fn entries(drafts: &[Draft], convert: impl Fn(&Asset) -> Option<Fields>) -> Vec<
 }
 
 fn bin(workspace: &Workspace, asset: &Asset) -> Option<Fields> {
-    let Content::Bin { name, krate } = &asset.content else {
+    let Content::Bin { name, krate, .. } = &asset.content else {
         return None;
     };
     let namesakes = workspace
@@ -305,5 +305,6 @@ fn file(asset: &Asset) -> Option<Fields> {
     fields
         .0
         .extend(asset.access.0.iter().chain(&asset.roles.0).cloned());
+    fields.maybe("template", asset.has_braces.then_some(false));
     Some(fields)
 }

@@ -8,18 +8,21 @@ mod draft;
 mod paths;
 mod reader;
 mod rpm;
+mod sources;
+pub mod targets;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Package as Crate;
 
-use crate::config::Origins;
+use crate::config::{Config, Origins};
 use crate::error::{Error, Problems, Result};
 use crate::model::{Format, PackageName};
 use crate::workspace::Workspace;
 use draft::{Draft, Package};
 use reader::{Reader, Table};
+use targets::Targets;
 pub use value::quoted;
 
 pub struct Converted {
@@ -59,13 +62,21 @@ impl Note {
 }
 
 /// `None` if no crate has such metadata.
-pub fn convert(workspace: &Workspace, variants: &[String]) -> Result<Option<Converted>> {
+pub fn convert(
+    workspace: &Workspace,
+    config: &Config,
+    variants: &[String],
+) -> Result<Option<Converted>> {
     let mut problems = Problems::default();
     let (mut packages, mut manifests, mut offered) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut targets = Targets::default();
     for krate in &workspace.crates {
         let drafts = problems
-            .take(drafts(workspace, krate, variants, &mut offered))
+            .take(drafts(workspace, config, krate, variants, &mut offered))
             .unwrap_or_default();
+        for draft in &drafts {
+            targets.add(draft);
+        }
         manifests.extend(
             drafts
                 .first()
@@ -122,7 +133,9 @@ pub fn convert(workspace: &Workspace, variants: &[String]) -> Result<Option<Conv
             problems.push(error.at(at.clone()).help("give one of them another `name`"));
         }
         out.text += &format!("\n# This crate has no packaging metadata.\n[package.{name}]\n");
+        targets.add_plain(&krate.name);
     }
+    notes.extend(targets.write(config, &mut out));
     problems.finish()?;
     if packages.is_empty() {
         return Ok(None);
@@ -144,6 +157,7 @@ fn is_shipped(krate: &Crate, packages: &[Package]) -> bool {
 
 fn drafts(
     workspace: &Workspace,
+    config: &Config,
     krate: &Crate,
     variants: &[String],
     offered: &mut BTreeSet<String>,
@@ -155,7 +169,7 @@ fn drafts(
         .into_iter()
         .filter(|(key, _)| krate.metadata.get(key).is_some())
     {
-        let reader = Reader::new(workspace, krate);
+        let reader = Reader::new(workspace, krate, !config.release.prepare.is_empty());
         let mut table = reader.metadata(key)?;
         let mut all = reader
             .table(&mut table, "variants")

@@ -9,10 +9,13 @@ use cargo_metadata::Package as Crate;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Severity;
-use crate::error::{Error, Location, Result, Source};
+use super::{Severity, paths};
+use crate::error::{self, Error, Location, Result, Source};
 use crate::files::{self, TEXT_LIMIT};
 use crate::workspace::Workspace;
+
+/// Keys that say who may use a file or whether its edits are kept, in one tool or another.
+const ACCESS_KEYS: [&str; 5] = ["owner", "user", "group", "caps", "config"];
 
 /// A string, and where it was typed.
 #[derive(Clone)]
@@ -119,13 +122,6 @@ impl Table {
     pub fn overlay(&mut self, variant: Self) {
         self.entries.extend(variant.entries);
     }
-
-    /// An error for each key that nothing has taken.
-    pub fn strays(self) -> impl Iterator<Item = Error> {
-        let unknown =
-            move |(key, (at, _)): (String, _)| Error::unknown("key", &key, &self.asked).at(at);
-        self.entries.into_iter().map(unknown)
-    }
 }
 
 /// Reads one tool's table of one crate, and notes what is wrong with it.
@@ -134,16 +130,19 @@ pub struct Reader<'a> {
     pub krate: &'a Crate,
     /// The crate's folder.
     pub folder: &'a Utf8Path,
+    /// Whether `release.prepare` may still make files.
+    pub prepares: bool,
     notes: RefCell<Vec<(Severity, Error)>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(workspace: &'a Workspace, krate: &'a Crate) -> Self {
+    pub fn new(workspace: &'a Workspace, krate: &'a Crate, prepares: bool) -> Self {
         let folder = crate::workspace::crate_dir(krate);
         Self {
             workspace,
             krate,
             folder,
+            prepares,
             notes: RefCell::default(),
         }
     }
@@ -189,9 +188,54 @@ impl<'a> Reader<'a> {
         );
     }
 
-    /// Names the keys that are left.
+    /// Names the keys that are left. One that was plainly meant to have an effect is refused.
     pub fn finish(&self, table: Table, severity: Severity) {
-        table.strays().for_each(|error| self.note(severity, error));
+        for (key, (at, _)) in table.entries {
+            let known = table.asked.iter().map(String::as_str);
+            let is_meant = error::closest(&key, known.chain(ACCESS_KEYS)).is_some();
+            let severity = if is_meant {
+                Severity::Refusal
+            } else {
+                severity
+            };
+            self.note(severity, Error::unknown("key", &key, &table.asked).at(at));
+        }
+    }
+
+    /// Refuses a source in Cargo's folder that nothing in this release would make afresh.
+    pub fn refuse_leftover(&self, source: &Typed, path: &Utf8Path) {
+        let Workspace {
+            root, target_dir, ..
+        } = self.workspace;
+        let path = paths::tidy(path);
+        let folders = [
+            target_dir.clone(),
+            root.join("target"),
+            self.folder.join("target"),
+        ];
+        let mut own = folders.iter().filter(|folder| !root.starts_with(folder));
+        let Some(inside) = own.find_map(|folder| path.strip_prefix(folder).ok()) else {
+            return;
+        };
+        let is_cargos = inside
+            .iter()
+            .take(2)
+            .any(|name| self.is_profile_folder(name));
+        if is_cargos || !self.prepares {
+            self.refuse(
+                &source.at,
+                format!(
+                    "`{}` is no program of the workspace, so it would come from some earlier build",
+                    source.text
+                ),
+                "have `release.prepare` write it to a folder such as target/generated, and list \
+                 it from there",
+            );
+        }
+    }
+
+    pub fn is_profile_folder(&self, name: &str) -> bool {
+        name == "debug" || self.workspace.profiles.iter().any(|known| known == name)
     }
 
     pub fn into_notes(self) -> Vec<(Severity, Error)> {

@@ -4,7 +4,7 @@ use super::draft::Package;
 use super::reader::Typed;
 use crate::config::Origins;
 use crate::error::Location;
-use crate::model::PackageName;
+use crate::model::{Arch, PackageName};
 
 /// A list that is longer than this gets a line for each item.
 const WIDTH: usize = 80;
@@ -132,6 +132,12 @@ impl Writer {
             self.text += "\n";
         }
         self.came_from(start, &package.name.at);
+    }
+
+    pub fn target(&mut self, arch: Arch, target: Typed) {
+        self.text += &format!("\n[arch.{arch}]\ntarget = ");
+        self.value(&target.into());
+        self.text += "\n";
     }
 
     fn came_from(&mut self, start: usize, at: &Location) {

@@ -3,9 +3,10 @@
 use toml::de::{DeTable, DeValue};
 
 use super::{Action, File};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::files::{self, TEXT_LIMIT};
-use crate::workspace::{Workspace, runs_xship};
+use crate::workspace::cargo_config::CargoConfig;
+use crate::workspace::{Workspace, lock, runs_xship};
 
 const BY_ALIAS: &str = "cargo xtask";
 const BY_NAME: &str = "xship";
@@ -24,12 +25,10 @@ pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
         .iter()
         .filter(|krate| runs_xship(krate))
         .max_by_key(|krate| *krate.name == "xtask");
-    let config =
-        cargo_config2::Config::load_with_cwd(root).context(|| "cannot read Cargo's config")?;
-    if let Some(alias) = config.alias.get("xtask") {
+    let alias = CargoConfig::load(root).alias("xtask");
+    if !alias.is_empty() {
         let names = |name: &str| {
             alias
-                .list
                 .iter()
                 .flat_map(|word| word.split(['=', '/']))
                 .any(|word| word == name)
@@ -53,6 +52,10 @@ pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
             .iter()
             .any(|krate| workspace.is_xtask(krate));
     let alias = match runner {
+        // Without this, Cargo would mend a stale lock file before xship could see it.
+        Some(krate) if lock::is_tracked(root) => {
+            format!("run --locked --release --package {} --", krate.name)
+        }
         Some(krate) => format!("run --release --package {} --", krate.name),
         None if has_xtask => {
             return Ok((

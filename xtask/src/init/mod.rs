@@ -6,8 +6,8 @@ mod text;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
-use crate::config::Document;
 use crate::config::pins::Pins;
+use crate::config::{Config, Document};
 use crate::error::{Error, Problems, Result, Source};
 use crate::import::{self, Converted, Severity};
 use crate::plan::Request;
@@ -66,7 +66,7 @@ impl File {
 /// The config that `run` would write, whether or not it is sound. What it lacks is named in warnings.
 pub fn print(session: &Session) -> Result<String> {
     let workspace = Workspace::load(&session.dir)?;
-    let converted = import::convert(&workspace, &session.variants)?;
+    let converted = import::convert(&workspace, &Config::default(), &session.variants)?;
     for note in converted.iter().flat_map(|converted| &converted.notes) {
         if note.severity != Severity::Omission {
             session.reporter.warn(note.error.clone());
@@ -106,7 +106,7 @@ pub fn run(session: &Session) -> Result<Outcome> {
             None,
         )
     } else {
-        let converted = import::convert(&project.workspace, &session.variants)?;
+        let converted = import::convert(&project.workspace, &project.config, &session.variants)?;
         check(session, &mut project)?;
         let text = text::config(&project.workspace, converted.as_ref());
         (File::written(name, Action::Created, text), converted)

@@ -8,7 +8,7 @@ use super::cache::Cache;
 use super::rust::Rust;
 use super::stdlib::{self, Std};
 use super::zig::{self, Zig};
-use super::{check, emulator};
+use super::{Purpose, check, emulator};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Linker, Target};
 use crate::plan::{self, Request};
@@ -164,7 +164,7 @@ fn for_target(
             )];
         }
     };
-    let compiler = check(project, &rust, target).map(|gcc| {
+    let compiler = check(project, &rust, target, Purpose::Release).map(|(_, gcc)| {
         format!(
             "rustc {}, linking with {}",
             rust.version,

@@ -5,8 +5,9 @@ use std::process::Command;
 use camino::Utf8Path;
 
 use super::rust::Rust;
-use super::{flags, linker, pinned};
-use crate::error::{Context, Error, Result};
+use super::target_config::TargetConfig;
+use super::{linker, pinned};
+use crate::error::{Error, Result};
 use crate::model::{Libc, Target};
 use crate::process;
 use crate::project::{Project, Session};
@@ -17,10 +18,9 @@ pub fn runner(
     project: &Project,
     target: &Target,
 ) -> Result<Option<Vec<String>>> {
-    let configured = flags::cargo_config(project.root(), target)?
-        .runner(&target.triple)
-        .context(|| "cannot read Cargo's config")?;
-    if configured.is_some() || linker::is_native(&Rust::probe(project.root(), None)?, target) {
+    let rust = Rust::probe(project.root(), None)?;
+    let config = TargetConfig::load(project.root(), &rust, target)?;
+    if config.has_runner() || linker::is_native(&rust, target) {
         return Ok(None);
     }
     let row = target.arch.row();
@@ -50,7 +50,7 @@ pub fn runner(
             ),
         );
     }
-    if target.libc == Libc::Musl || flags::variable(target, "QEMU_LD_PREFIX").is_some() {
+    if target.libc == Libc::Musl || config.cargo.build_variable("QEMU_LD_PREFIX").is_some() {
         return Ok(Some(vec![qemu]));
     }
     let libraries = format!("/usr/{}", row.gnu_triple);

@@ -3,30 +3,10 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_config2::{Config, ResolveOptions};
 
 use super::rust::Rust;
-use crate::error::{Context, Result};
 use crate::model::Target;
-
-/// The process's environment with a target's `env` on top.
-pub fn variable(target: &Target, name: &str) -> Option<String> {
-    target
-        .env
-        .get(name)
-        .cloned()
-        .or_else(|| std::env::var(name).ok())
-}
-
-/// Cargo's config as a build for `target` would see it.
-pub fn cargo_config(root: &Utf8Path, target: &Target) -> Result<Config> {
-    let own = target
-        .env
-        .iter()
-        .map(|(name, value)| (name.into(), value.into()));
-    let options = ResolveOptions::default().env(std::env::vars_os().chain(own));
-    Config::load_with_options(root, options).context(|| "cannot read Cargo's config")
-}
+use crate::workspace::cargo_config::CargoConfig;
 
 /// Each path of this machine that can reach a binary, and what stands for it. The last match wins.
 pub fn remaps(
@@ -57,7 +37,11 @@ pub fn remaps(
 }
 
 /// The variables that give the remaps to C and C++ compilers, through the cc crate.
-pub fn c_environment(target: &Target, remaps: &[String]) -> BTreeMap<String, String> {
+pub fn c_environment(
+    config: &CargoConfig,
+    target: &Target,
+    remaps: &[String],
+) -> BTreeMap<String, String> {
     let mut environment = BTreeMap::new();
     let flags = remaps
         .iter()
@@ -82,7 +66,7 @@ pub fn c_environment(target: &Target, remaps: &[String]) -> BTreeMap<String, Str
         let own = format!("{name}_{}", target.triple.replace('-', "_"));
         let given = [own.clone(), format!("TARGET_{name}"), name.to_owned()]
             .iter()
-            .find_map(|name| variable(target, name));
+            .find_map(|name| Some(config.build_variable(name)?.text));
         environment.insert(
             own,
             given
@@ -93,4 +77,26 @@ pub fn c_environment(target: &Target, remaps: &[String]) -> BTreeMap<String, Str
         );
     }
     environment
+}
+
+/// Arguments that give our value to a variable which `[env]` forces. Ours holds the forced one.
+pub fn unforce(config: &CargoConfig, environment: &BTreeMap<String, String>) -> Vec<String> {
+    let forced = environment.iter().filter(|(name, _)| config.forces(name));
+    forced
+        .flat_map(|(name, value)| {
+            let value = toml::Value::from(value.as_str());
+            [
+                format!("--config=env.{name}.value={value}"),
+                format!("--config=env.{name}.relative=false"),
+            ]
+        })
+        .collect()
+}
+
+/// The variables of `[env]` that cargo-zigbuild would hide behind its own, unless it is given them.
+pub fn for_zigbuild(config: &CargoConfig) -> impl Iterator<Item = (String, String)> {
+    let names = config.keys("env").into_iter().filter(|name| {
+        name.starts_with("BINDGEN_EXTRA_CLANG_ARGS") || name.contains("CMAKE_TOOLCHAIN_FILE")
+    });
+    names.filter_map(|name| Some((name.to_owned(), config.build_variable(name)?.text)))
 }

@@ -2,8 +2,8 @@
 
 use camino::Utf8Path;
 
-use super::flags;
 use crate::model::{Arch, Target};
+use crate::workspace::cargo_config::CargoConfig;
 
 const NAME: &str = "JEMALLOC_SYS_WITH_LG_PAGE";
 const PAGES_OF_64_KIB: &str = "16";
@@ -15,11 +15,11 @@ pub enum Setting {
 }
 
 /// `None` if the target needs none, or the user has chosen.
-pub fn setting(root: &Utf8Path, target: &Target) -> Option<Setting> {
+pub fn setting(root: &Utf8Path, config: &CargoConfig, target: &Target) -> Option<Setting> {
     let own = format!("{}_{NAME}", target.triple.to_uppercase().replace('-', "_"));
     let is_chosen = [NAME, &own]
         .iter()
-        .any(|name| flags::variable(target, name).is_some());
+        .any(|name| config.build_variable(name).is_some());
     if is_chosen || !matches!(target.arch, Arch::Arm64 | Arch::Ppc64le) {
         return None;
     }

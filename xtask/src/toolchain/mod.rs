@@ -7,10 +7,13 @@ pub mod emulator;
 mod flags;
 mod jemalloc;
 mod linker;
+mod portability;
 mod rust;
 mod stdlib;
+mod target_config;
 mod wrapper;
 mod zig;
+mod zig_cc;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -25,9 +28,12 @@ use crate::model::{Arch, Libc, Linker, Target};
 use crate::process;
 use crate::project::{Project, Session};
 use crate::report::Reporter;
+use crate::workspace::cargo_config::CargoConfig;
+use crate::workspace::lock;
 use cache::Cache;
 use rust::Rust;
 use stdlib::Std;
+use target_config::TargetConfig;
 use zig::Zig;
 
 /// Cargo's folders: for runs that link the host's own triple with zig, and for all others.
@@ -42,11 +48,17 @@ pub struct Toolchain {
     std: Std,
     /// With the path of xship's own executable, which is zig's wrapper.
     zig: Option<(Zig, PathBuf)>,
+    /// What links build scripts and macros, where zig has the host's own triple.
+    host_linker: Utf8PathBuf,
     rustflags: Vec<String>,
+    /// Only where the user's own would not do.
+    rustdocflags: Option<Vec<String>>,
     /// Variables that every target of a run would see.
     environment: BTreeMap<String, String>,
     /// Variables that are named for this target.
     own_environment: BTreeMap<String, String>,
+    /// Arguments that go with those.
+    own_arguments: Vec<String>,
     /// Holds the `FOLDERS`.
     target_dir: Utf8PathBuf,
     /// From the global flags.
@@ -73,8 +85,25 @@ pub struct Record {
     pub glibc: Option<String>,
 }
 
-/// Makes every target ready to compile into `target_dir`, or says all that is missing.
+/// Tests run only on this machine, so they may have flags that a release may not.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Release,
+    Test,
+}
+
+/// Makes every target ready to compile a release into `target_dir`, or says all that is missing.
 pub fn provide<'a>(
+    session: &Session,
+    project: &Project,
+    targets: impl Iterator<Item = &'a Target>,
+    target_dir: &Utf8Path,
+) -> Result<BTreeMap<Arch, Toolchain>> {
+    provide_for(Purpose::Release, session, project, targets, target_dir)
+}
+
+pub fn provide_for<'a>(
+    purpose: Purpose,
     session: &Session,
     project: &Project,
     targets: impl Iterator<Item = &'a Target>,
@@ -91,7 +120,8 @@ pub fn provide<'a>(
             .entry(name)
             .or_insert_with(|| Rust::provide(session, root, name))
             .clone();
-        problems.take(rust.and_then(|rust| Ok((target, check(project, &rust, target)?, rust))))
+        problems
+            .take(rust.and_then(|rust| Ok((target, check(project, &rust, target, purpose)?, rust))))
     });
     let checked: Vec<_> = checked.collect();
     std::mem::take(&mut problems).finish()?;
@@ -111,34 +141,44 @@ pub fn provide<'a>(
     }
     let folders = FOLDERS.map(|name| target_dir.join(name));
     let mut toolchains = BTreeMap::new();
-    for (target, cross_gcc, rust) in checked {
+    let color = if session.color { "always" } else { "never" };
+    let mut arguments = vec![format!("--color={color}")];
+    arguments.extend(session.offline.then(|| "--offline".to_owned()));
+    arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
+    for (target, (config, cross_gcc), rust) in checked {
         let Some(std) = problems.take(stdlib::provide(session, &rust, &cache, &target.triple))
         else {
             continue;
         };
         let remaps = flags::remaps(root, &folders, &cache.root, &rust);
         let zig = zig.clone().filter(|_| target.linker == Linker::Zig);
-        let config = flags::cargo_config(root, target)?;
-        let (mut environment, own_environment) = environment(root, target, cross_gcc, &remaps);
-        if let Some(real) = config
-            .build
-            .rustc_wrapper
-            .as_ref()
-            .filter(|path| !path.as_os_str().is_empty())
-        {
+        let (mut environment, own_environment) =
+            environment(root, &config.cargo, target, cross_gcc, &remaps);
+        if let Some(real) = config.cargo.tool("rustc-wrapper") {
+            let real = real.as_std_path();
             environment.extend(wrapper::interpose(real, root, target_dir, &folders)?);
         }
-        let color = if session.color { "always" } else { "never" };
+        let host_linker = config.linker().unwrap_or("cc".into());
+        let given = |key| config.flags(key).into_iter().map(|flag| flag.text);
+        let for_std = std_flags(target, &std);
+        // Cargo's sources of flags exclude each other, so ours carry the user's. rustc takes the
+        // last remap that matches, so the user's own come after ours.
+        let rustflags = remaps
+            .iter()
+            .map(|remap| format!("--remap-path-prefix={remap}"))
+            .chain(given("rustflags"))
+            .chain(for_std.clone());
         let toolchain = Toolchain {
-            rustflags: rustflags(&config, target, &std, &remaps)?,
+            host_linker,
+            rustflags: rustflags.collect(),
+            rustdocflags: (!for_std.is_empty())
+                .then(|| given("rustdocflags").chain(for_std).collect()),
+            own_arguments: flags::unforce(&config.cargo, &own_environment),
             environment,
             own_environment,
             target_dir: target_dir.to_owned(),
             jobs: session.jobs,
-            arguments: [format!("--color={color}")]
-                .into_iter()
-                .chain(session.offline.then(|| "--offline".to_owned()))
-                .collect(),
+            arguments: arguments.clone(),
             target: target.clone(),
             rust,
             std,
@@ -149,19 +189,27 @@ pub fn provide<'a>(
     problems.finish().map(|()| toolchains)
 }
 
-/// Holds the compiler to its pin, and returns the cross gcc that the target needs, if any.
-fn check(project: &Project, rust: &Rust, target: &Target) -> Result<Option<String>> {
+/// Checks the compiler and the flags, and returns Cargo's config with the cross gcc, if one is needed.
+fn check(
+    project: &Project,
+    rust: &Rust,
+    target: &Target,
+    purpose: Purpose,
+) -> Result<(TargetConfig, Option<String>)> {
     if target.toolchain.is_none() {
         pinned(project, "rust", &rust.version).map_err(|error| {
             error.help("RUSTUP_TOOLCHAIN, `cargo +NAME` and RUSTC override rust-toolchain.toml; drop the override, or change the pin")
         })?;
     }
-    match target.linker {
-        Linker::System => {
-            linker::system(rust, &flags::cargo_config(project.root(), target)?, target)
-        }
-        Linker::Zig => Ok(None),
+    let config = TargetConfig::load(project.root(), rust, target)?;
+    if purpose == Purpose::Release {
+        portability::check(&config, target)?;
     }
+    let cross_gcc = match target.linker {
+        Linker::System => linker::system(rust, &config, target)?,
+        Linker::Zig => None,
+    };
+    Ok((config, cross_gcc))
 }
 
 /// Whether a tool's real version is the pinned one. A pin of 1.95 allows any 1.95.x.
@@ -178,54 +226,44 @@ fn pinned(project: &Project, name: &str, real: &str) -> Result<()> {
     }
 }
 
-/// Cargo's sources of rustflags exclude each other, so the user's are resolved and ours appended.
-fn rustflags(
-    config: &cargo_config2::Config,
-    target: &Target,
-    std: &Std,
-    remaps: &[String],
-) -> Result<Vec<String>> {
-    let given = config
-        .rustflags(&target.triple)
-        .context(|| "cannot read Cargo's rustflags")?;
-    // rustc takes the last remap that matches, so the user's own come after ours.
-    let mut all: Vec<String> = remaps
-        .iter()
-        .map(|remap| format!("--remap-path-prefix={remap}"))
-        .collect();
-    all.extend(given.unwrap_or_default().flags);
-    if let Std::Built(sysroot) = std {
-        all.push(format!("--sysroot={sysroot}"));
-        if target.libc == Libc::Musl {
-            // Such a sysroot has no start-up objects, which zig supplies.
-            all.push("-Clink-self-contained=no".to_owned());
-        }
+/// The flags that lead rustc and rustdoc to a standard library that was built from source.
+fn std_flags(target: &Target, std: &Std) -> Vec<String> {
+    let Std::Built(sysroot) = std else {
+        return Vec::new();
+    };
+    let mut flags = vec![format!("--sysroot={sysroot}")];
+    if target.libc == Libc::Musl {
+        // Such a sysroot has no start-up objects, which zig supplies.
+        flags.push("-Clink-self-contained=no".to_owned());
     }
-    Ok(all)
+    flags
 }
 
 /// The variables that any target would see, and those that are named for this one.
 fn environment(
     root: &Utf8Path,
+    config: &CargoConfig,
     target: &Target,
     cross_gcc: Option<String>,
     remaps: &[String],
 ) -> (BTreeMap<String, String>, BTreeMap<String, String>) {
-    let default = |name: String, value: &str| {
-        flags::variable(target, &name)
-            .is_none()
-            .then(|| (name, value.to_owned()))
-    };
-    let (mut shared, mut own) = (target.env.clone(), flags::c_environment(target, remaps));
+    let mut shared = target.env.clone();
+    let mut own = flags::c_environment(config, target, remaps);
+    if target.linker == Linker::Zig {
+        shared.extend(flags::for_zigbuild(config));
+    }
     if let Some(gcc) = cross_gcc {
         let triple = target.triple.replace('-', "_");
-        own.extend(default(
+        let compiler = format!("CC_{triple}");
+        if config.build_variable(&compiler).is_none() {
+            own.insert(compiler, gcc.clone());
+        }
+        own.insert(
             format!("CARGO_TARGET_{}_LINKER", triple.to_uppercase()),
-            &gcc,
-        ));
-        own.extend(default(format!("CC_{triple}"), &gcc));
+            gcc,
+        );
     }
-    match jemalloc::setting(root, target) {
+    match jemalloc::setting(root, config, target) {
         Some(jemalloc::Setting::ForTarget(variable)) => own.extend([variable]),
         Some(jemalloc::Setting::ForAll(variable)) => shared.extend([variable]),
         None => {}
@@ -244,6 +282,9 @@ impl Toolchain {
         if let Some((zig, _)) = &self.zig {
             zig.configure(&mut command);
         }
+        if self.leads() {
+            zig_cc::set_host_linker(&mut command, &self.host_linker, &self.folder());
+        }
         let rustflags: Vec<&str> = self
             .rustflags
             .iter()
@@ -253,14 +294,8 @@ impl Toolchain {
         command
             .envs(&self.environment)
             .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
-        if subcommand == "test" && matches!(self.std, Std::Built(_)) {
-            let ours = rustflags.iter().filter(|flag| {
-                flag.starts_with("--sysroot") || flag.starts_with("-Clink-self-contained")
-            });
-            command.env(
-                "CARGO_ENCODED_RUSTDOCFLAGS",
-                ours.copied().collect::<Vec<_>>().join("\x1f"),
-            );
+        if let Some(flags) = &self.rustdocflags {
+            command.env("CARGO_ENCODED_RUSTDOCFLAGS", flags.join("\x1f"));
         }
         command
             .arg(subcommand)
@@ -276,6 +311,11 @@ impl Toolchain {
         );
         self.join(&mut command);
         command
+    }
+
+    /// Whether every command of its Cargo has this argument, which may not be given twice.
+    pub fn passes(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|own| own == argument)
     }
 
     /// Whether a run that has this target must start from this toolchain's command.
@@ -297,6 +337,7 @@ impl Toolchain {
             .unwrap_or_default();
         command
             .arg(format!("--target={}{floor}", self.target.triple))
+            .args(&self.own_arguments)
             .envs(&self.own_environment);
     }
 

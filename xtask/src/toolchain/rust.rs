@@ -4,13 +4,14 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::process;
 use crate::project::Session;
-use crate::workspace;
+use crate::workspace::{self, cargo_config::CargoConfig};
 
 #[derive(Clone)]
 pub struct Rust {
+    pub rustc: Utf8PathBuf,
     pub version: String,
     pub commit: String,
     pub host: String,
@@ -18,20 +19,23 @@ pub struct Rust {
     pub cargo_home: Utf8PathBuf,
     /// The rustup toolchain, where it is not the workspace's own.
     toolchain: Option<String>,
-    root: Utf8PathBuf,
+    pub root: Utf8PathBuf,
 }
 
 impl Rust {
     /// Asks the compiler itself, since RUSTUP_TOOLCHAIN or RUSTC may override the workspace's choice.
     pub fn probe(root: &Utf8Path, toolchain: Option<&str>) -> Result<Self> {
-        let config =
-            cargo_config2::Config::load_with_cwd(root).context(|| "cannot read Cargo's config")?;
-        let cargo_home = config
-            .cargo_home()
-            .and_then(Utf8Path::from_path)
-            .unwrap_or("/cargo".into())
-            .to_owned();
+        let cargo_home = std::env::var_os("CARGO_HOME")
+            .filter(|path| !path.is_empty())
+            .map(|path| root.as_std_path().join(path))
+            .or_else(|| Some(std::env::home_dir()?.join(".cargo")))
+            .and_then(|path| path.try_into().ok())
+            .unwrap_or("/cargo".into());
+        let rustc = CargoConfig::load(root)
+            .tool("rustc")
+            .unwrap_or("rustc".into());
         let mut rust = Self {
+            rustc: rustc.clone(),
             cargo_home,
             version: String::new(),
             commit: String::new(),
@@ -40,7 +44,6 @@ impl Rust {
             toolchain: toolchain.map(str::to_owned),
             root: root.to_owned(),
         };
-        let rustc = config.build.rustc.unwrap_or("rustc".into());
         let facts = process::read(rust.command(&rustc).arg("-vV"))?;
         let fact = |key: &str| {
             facts
@@ -99,6 +102,11 @@ impl Rust {
                 .env("RUSTUP_AUTO_INSTALL", "0");
         }
         command
+    }
+
+    pub fn is_older_than(&self, major: u64, minor: u64) -> bool {
+        semver::Version::parse(&self.version)
+            .is_ok_and(|version| (version.major, version.minor) < (major, minor))
     }
 
     pub fn rustlib(&self) -> Utf8PathBuf {

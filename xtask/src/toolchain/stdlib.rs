@@ -3,11 +3,13 @@
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::Message;
 
 use super::cache::Cache;
 use super::rust::Rust;
 use crate::error::{Context, Error, Result};
 use crate::project::Session;
+use crate::workspace::cargo_config::CargoConfig;
 use crate::{files, process};
 
 #[derive(Clone, Debug)]
@@ -140,11 +142,18 @@ fn build(
         ),
     ];
     let mut cargo = rust.command("cargo");
-    // The library's `dist` profile is the one that official builds use: it compiles panic_abort to abort.
+    // RUSTC_BOOTSTRAP would switch on the workspace's `[unstable]` table, so Cargo runs elsewhere.
+    if CargoConfig::load(&rust.root).has(&["unstable"]) {
+        cargo
+            .current_dir(work)
+            .env("RUSTUP_TOOLCHAIN", &rust.sysroot);
+    }
     cargo.args([
         "build",
         "--locked",
-        "--profile=dist",
+        "--message-format=json-render-diagnostics",
+        "--profile",
+        official_profile(&source)?,
         "--features=backtrace,panic-unwind",
         "--target",
         triple,
@@ -163,24 +172,33 @@ fn build(
     cargo
         .env("__CARGO_DEFAULT_LIB_METADATA", "xship")
         .env("CARGO_BUILD_BUILD_DIR", &target_dir);
-    process::read(&mut cargo)
+    let messages = process::read(&mut cargo)
         .map_err(|error| error.help(format!("make `rustup target add {triple}` work instead")))?;
 
     let sysroot = work.join("sysroot");
     let libraries = sysroot.join("lib/rustlib").join(triple).join("lib");
     files::create_dir(&libraries)?;
-    let built = target_dir.join(triple).join("dist/deps");
-    for file in built
-        .read_dir_utf8()
-        .context(|| format!("cannot list {built}"))?
-        .flatten()
-    {
-        if matches!(file.path().extension(), Some("rlib" | "rmeta")) {
-            fs::rename(file.path(), libraries.join(file.file_name()))
+    let built = Message::parse_stream(messages.as_bytes()).flat_map(|message| match message {
+        Ok(Message::CompilerArtifact(artifact)) => artifact.filenames,
+        _ => Vec::new(),
+    });
+    for file in built.filter(|file| file.starts_with(target_dir.join(triple))) {
+        if let (Some(name), Some("rlib" | "rmeta")) = (file.file_name(), file.extension()) {
+            fs::rename(&file, libraries.join(name))
                 .context(|| format!("cannot fill {libraries}"))?;
         }
     }
     Ok(sysroot)
+}
+
+/// Official builds use `dist`, which compiles panic_abort to abort. Before 1.95, `release` did that.
+fn official_profile(source: &Utf8Path) -> Result<&'static str> {
+    let text = files::read_exact_text(source, "library/Cargo.toml".into(), files::TEXT_LIMIT)?;
+    let manifest: toml::Table = text
+        .parse()
+        .context(|| "cannot read the standard library's Cargo.toml")?;
+    let dist = manifest.get("profile").and_then(|all| all.get("dist"));
+    Ok(if dist.is_some() { "dist" } else { "release" })
 }
 
 /// std is also a dylib, which no program here uses and which would need the target's linker.

@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use clap::Parser;
 
 use super::cache::Cache;
+use super::zig_cc;
 use crate::error::{Context, Error, Result};
 use crate::files::FolderLock;
 use crate::process;
@@ -19,6 +20,13 @@ const DEFAULT_VERSION: &str = "0.15.2";
 /// The hidden command under which xship runs itself to start Cargo.
 const CARGO_WITH_ZIG: &str = "cargo-with-zig";
 const WRAPPERS: &str = "CARGO_ZIGBUILD_CACHE_DIR";
+/// cargo-zigbuild sets these when the host is among the targets, to keep zig from linking build
+/// scripts. They would switch on all of `[unstable]`, and make a binary's bytes depend on --arch.
+const UNSTABLE: [&str; 3] = [
+    "__CARGO_TEST_CHANNEL_OVERRIDE_DO_NOT_USE_THIS",
+    "CARGO_UNSTABLE_TARGET_APPLIES_TO_HOST",
+    "CARGO_TARGET_APPLIES_TO_HOST",
+];
 
 #[derive(Clone)]
 pub struct Zig {
@@ -114,12 +122,6 @@ impl Zig {
         xship
             .env("ZIG_GLOBAL_CACHE_DIR", self.work.join("cache"))
             .env("ZIG_LOCAL_CACHE_DIR", self.work.join("cache"));
-        // cargo-zigbuild sets these only when the host is among the targets. They bear on the hashes
-        // of build scripts, and so on every binary's bytes, which must not depend on --arch.
-        xship.env("__CARGO_TEST_CHANNEL_OVERRIDE_DO_NOT_USE_THIS", "nightly");
-        xship
-            .env("CARGO_UNSTABLE_TARGET_APPLIES_TO_HOST", "true")
-            .env("CARGO_TARGET_APPLIES_TO_HOST", "false");
         // zig compiles its own start-up code with debug info, and gives it none of our flags. Its
         // clang takes more from this variable, as words that cannot be quoted.
         let folders = [
@@ -190,12 +192,19 @@ pub fn run_as_helper(args: &[OsString], reporter: &dyn Reporter) -> Option<Resul
         return None;
     };
     Some(match helper {
-        Helper::Zig(zig) => zig
-            .execute()
-            .map(|()| ExitCode::SUCCESS)
-            .map_err(|error| Error::new(format!("{error:#}"))),
+        Helper::Zig(zig) => run_zig(zig),
         Helper::Cargo(command) => become_cargo(*command, reporter),
     })
+}
+
+fn run_zig(mut zig: cargo_zigbuild::Zig) -> Result<ExitCode> {
+    if let cargo_zigbuild::Zig::Cc { args } | cargo_zigbuild::Zig::Cxx { args } = &mut zig {
+        zig_cc::hand_over_host_link(args)?;
+        *args = zig_cc::like_gcc(args);
+    }
+    zig.execute()
+        .map(|()| ExitCode::SUCCESS)
+        .map_err(|error| Error::new(format!("{error:#}")))
 }
 
 fn become_cargo(command: CargoCommand, reporter: &dyn Reporter) -> Result<ExitCode> {
@@ -215,8 +224,12 @@ fn become_cargo(command: CargoCommand, reporter: &dyn Reporter) -> Result<ExitCo
         }
     };
     drop(lock);
-    let failure = cargo
-        .map_err(|error| Error::new(format!("cannot set zig up: {error:#}")))?
-        .exec();
-    Err(failure).context(|| "cannot run cargo")
+    let mut cargo = cargo.map_err(|error| Error::new(format!("cannot set zig up: {error:#}")))?;
+    for name in UNSTABLE {
+        match std::env::var_os(name) {
+            Some(users_own) => cargo.env(name, users_own),
+            None => cargo.env_remove(name),
+        };
+    }
+    Err(cargo.exec()).context(|| "cannot run cargo")
 }

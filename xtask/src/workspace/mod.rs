@@ -1,5 +1,6 @@
 //! Facts from `cargo metadata` and git.
 
+pub mod cargo_config;
 pub mod git;
 pub mod lock;
 pub mod outputs;
@@ -14,6 +15,7 @@ use semver::Version;
 
 use crate::error::{Context, Error, Result};
 use crate::files::{self, TEXT_LIMIT};
+use cargo_config::CargoConfig;
 
 pub struct Workspace {
     pub root: Utf8PathBuf,
@@ -166,16 +168,15 @@ fn shared_version(root: &Utf8Path) -> Option<Version> {
 }
 
 fn profiles(root: &Utf8Path) -> Vec<String> {
-    let configs =
-        cargo_config2::Walk::new(root.as_std_path()).filter_map(|path| path.try_into().ok());
-    let defined = configs
-        .chain([root.join("Cargo.toml")])
-        .filter_map(|path| read_table(&path)?.remove("profile"));
-    let names =
-        defined.filter_map(|table| Some(table.as_table()?.keys().cloned().collect::<Vec<_>>()));
+    let manifest = read_table(&root.join("Cargo.toml")).unwrap_or_default();
+    let defined = manifest.get("profile").and_then(toml::Value::as_table);
+    let names = defined.into_iter().flat_map(toml::Table::keys);
+    let config = CargoConfig::load(root);
     names
-        .flatten()
-        .chain(["release", "dev", "test", "bench"].map(String::from))
+        .map(String::as_str)
+        .chain(config.keys("profile"))
+        .chain(["release", "dev", "test", "bench"])
+        .map(String::from)
         .collect()
 }
 

@@ -72,6 +72,7 @@ impl Graph {
                     .map(|name| format!("--features={name}")),
             )
             .args((!build.options.default_features).then_some("--no-default-features"))
+            .args(toolchain.passes("--locked").then_some("--locked"))
             .args(offline.then_some("--offline"));
         let tree = process::read(&mut command)?;
         let lock = files::read_source(root, "Cargo.lock".into(), LOCK_LIMIT)?;

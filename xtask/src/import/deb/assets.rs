@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::error;
 use crate::import::Severity;
 use crate::import::assets::{Asset, Assets, Content, Line};
 use crate::import::draft::Draft;
@@ -81,10 +82,10 @@ fn entry(reader: &Reader, node: Node) -> Option<Entry> {
 /// Appends first. Then, of the entries with one source or one destination, only the last is left.
 pub fn merge(reader: &Reader, inherited: Option<Vec<Entry>>, mut table: Table) -> Vec<Entry> {
     if inherited.is_none() {
-        reader.warn(
+        reader.refuse(
             &table.at,
-            "there are no `assets` to merge these with, so they stand alone",
-            "add assets = [\"$auto\"] for the default ones",
+            "there are no `assets` to merge these with, so the package would lack its programs",
+            "add assets = [\"$auto\"] for the default ones, or assets = [] for none",
         );
     }
     let mut all = inherited.unwrap_or_default();
@@ -117,14 +118,6 @@ pub fn merge(reader: &Reader, inherited: Option<Vec<Entry>>, mut table: Table) -
         let key = match &entry {
             Entry::Auto(typed) => typed,
             Entry::Copy { source, .. } if keyed_by_source => source,
-            Entry::Link { dest, .. } if keyed_by_source => {
-                reader.warn(
-                    &dest.at,
-                    "a link has no source, so merging by source drops it",
-                    "merge by `dest`, or `append`",
-                );
-                continue;
-            }
             Entry::Copy { dest, .. } | Entry::Link { dest, .. } => dest,
         }
         .clone();
@@ -136,7 +129,7 @@ pub fn merge(reader: &Reader, inherited: Option<Vec<Entry>>, mut table: Table) -
                 "merging drops this asset, since a later one has `{}` too",
                 key.text
             );
-            reader.warn(
+            reader.refuse(
                 &source.at,
                 message,
                 "give each its full path, or merge by the other key",
@@ -162,6 +155,7 @@ pub fn add_automatic(reader: &Reader, entries: &[Entry], draft: &Draft, assets: 
         let content = Content::Bin {
             name: auto.with(&target.name),
             krate: krate.name.to_string(),
+            triple: None,
         };
         assets.push(Asset::new(
             content,
@@ -174,6 +168,7 @@ pub fn add_automatic(reader: &Reader, entries: &[Entry], draft: &Draft, assets: 
         let content = Content::Bin {
             name: auto.with(name),
             krate: krate.name.to_string(),
+            triple: None,
         };
         assets.push(Asset::new(content, dst, Some(auto.with("0644"))));
     }
@@ -242,14 +237,31 @@ pub fn add_listed(reader: &Reader, table: &mut Table, entries: &[Entry], assets:
             asset.roles.set("config", true);
         }
     }
-    for config in configs.iter().filter(|config| !assets.has(&config.text)) {
-        reader.warn(
-            &config.at,
-            format!(
-                "{} is no file of the package, so it cannot be a conffile",
-                config.text
-            ),
-            "add it to `assets`, or remove it here",
+    for config in configs.iter().filter(|it| !is_conffile(reader, assets, it)) {
+        let help = match error::closest(&config.text, assets.paths()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "give the path that `assets` installs it at, or remove it here".to_owned(),
+        };
+        let message = format!(
+            "{} is no file of the package, so it cannot be a conffile",
+            config.text
         );
+        reader.refuse(&config.at, message, help);
     }
+}
+
+/// Every file under /etc is one, so there a folder will do, or a file that is yet to be prepared.
+fn is_conffile(reader: &Reader, assets: &Assets, config: &Typed) -> bool {
+    let path = Utf8Path::new(&config.text);
+    let may_come = |asset: &Asset| {
+        reader.prepares
+            && matches!(asset.content, Content::Glob(_))
+            && path.starts_with(&asset.dst.text)
+    };
+    assets.has(&config.text)
+        || path.starts_with("/etc")
+            && (assets
+                .paths()
+                .any(|file| Utf8Path::new(file).starts_with(path))
+                || assets.list.iter().any(may_come))
 }

@@ -16,7 +16,7 @@ use crate::plan::{collapse, mailbox, without_dots};
 
 pub fn read(reader: &Reader, mut table: Table, variants: Vec<(String, Table)>) -> Draft {
     if let Some(node) = table.take("merge-assets") {
-        reader.warn(
+        reader.refuse(
             &node.at,
             "`merge-assets` has no effect outside a variant",
             "list these under `assets`",
@@ -58,10 +58,9 @@ pub fn read(reader: &Reader, mut table: Table, variants: Vec<(String, Table)>) -
 
 /// A path from the crate's folder, as release.toml spells it.
 fn source(reader: &Reader, typed: &Typed) -> Typed {
-    typed.with(paths::from_root(
-        &reader.workspace.root,
-        &reader.folder.join(&typed.text),
-    ))
+    let path = reader.folder.join(&typed.text);
+    reader.refuse_leftover(typed, &path);
+    typed.with(paths::from_root(&reader.workspace.root, &path))
 }
 
 fn describe(reader: &Reader, table: &mut Table, draft: &mut Draft) {

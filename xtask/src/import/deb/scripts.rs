@@ -41,7 +41,7 @@ impl Scripts {
 
     pub fn add(self, reader: &Reader, draft: &mut Draft) {
         for group in &self.groups {
-            group.warn_if_empty(reader, draft);
+            group.refuse_if_empty(reader, draft);
         }
         let mut found = Vec::from_iter(self.triggers.clone().map(|file| ("triggers", file)));
         if let Some(folder) = &self.folder {
@@ -58,14 +58,18 @@ impl Scripts {
                         .map(|file| (name, file)),
                 );
             }
-            if !reader.folder.join(&folder.text).is_dir()
-                || found.is_empty() && self.groups.is_empty()
-            {
-                reader.warn(
-                    &folder.at,
-                    format!("there are no scripts in `{}`", folder.text),
-                    "the path starts at the crate's folder",
-                );
+            // Units need the key, but no folder: git keeps no empty one.
+            let (is_there, has_units) = (
+                reader.folder.join(&folder.text).is_dir(),
+                !self.groups.is_empty(),
+            );
+            let message = format!("there are no scripts in `{}`", folder.text);
+            let help = "the path starts at the crate's folder; mend it, or remove this key";
+            match (is_there, has_units) {
+                (false, false) => reader.refuse(&folder.at, message, help),
+                (false, true) => reader.warn(&folder.at, message, "create the folder"),
+                (true, false) if found.is_empty() => reader.warn(&folder.at, message, help),
+                (true, _) => {}
             }
             units::add_services(reader, &self.groups, draft);
         }

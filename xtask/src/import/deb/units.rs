@@ -20,13 +20,24 @@ pub struct Group {
     name: Option<String>,
     folder: Typed,
     actions: Actions,
+    /// Whether its folder gave it a unit, a tmpfiles.d entry or users.
+    has_files: bool,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Actions {
     enable: bool,
     start: bool,
-    restart: bool,
+    on_upgrade: OnUpgrade,
+}
+
+/// Where several tables name one unit, the last of these wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum OnUpgrade {
+    #[default]
+    Nothing,
+    Restart,
+    Stop,
 }
 
 impl Group {
@@ -60,21 +71,21 @@ impl Group {
                 "without `maintainer-scripts`, units are installed but not enabled or started",
                 "set it to a folder, which may be empty",
             );
-        } else if !restart && stop && start {
-            reader.warn(
-                &here.at,
-                "these units restart after an upgrade, and are not stopped before it",
-                "remove `restart-after-upgrade`, or stop them in a preinst",
-            );
         }
-        let group = Self {
+        let on_upgrade = match (restart, stop && start) {
+            (true, _) => OnUpgrade::Restart,
+            (false, true) => OnUpgrade::Stop,
+            (false, false) => OnUpgrade::Nothing,
+        };
+        let mut group = Self {
             name,
             folder: folder.clone(),
             actions: Actions {
                 enable,
                 start,
-                restart: restart || stop && start,
+                on_upgrade,
             },
+            has_files: false,
         };
         let names = [package.text.as_str(), reader.krate.name.as_str()];
         let units = names
@@ -88,6 +99,7 @@ impl Group {
         );
         let users = users.map(|file| (file, format!("/usr/lib/sysusers.d/{}.conf", package.text)));
         for (file, dst) in units.into_iter().flatten().chain(users) {
+            group.has_files = true;
             // Several tables may find one file.
             if !assets.has(&dst) {
                 assets.push(Asset::new(
@@ -101,16 +113,17 @@ impl Group {
     }
 
     /// Its units may have been found in its folder, or listed as assets.
-    pub fn warn_if_empty(&self, reader: &Reader, draft: &Draft) {
+    pub fn refuse_if_empty(&self, reader: &Reader, draft: &Draft) {
         let start = format!("{UNIT_FOLDER}/{}", self.name.as_deref().unwrap_or_default());
-        if !draft
-            .assets
-            .iter()
-            .any(|asset| asset.dst.text.starts_with(&start))
+        if !self.has_files
+            && !draft
+                .assets
+                .iter()
+                .any(|asset| asset.dst.text.starts_with(&start))
         {
             let (package, Typed { text, at }) = (&draft.name.text, &self.folder);
             let help = format!("name one like {}", self.file_names(package, "service")[0]);
-            reader.warn(
+            reader.refuse(
                 at,
                 format!("there are no units for {package} in `{text}`"),
                 help,
@@ -185,7 +198,7 @@ pub fn add_services(reader: &Reader, groups: &[Group], draft: &mut Draft) {
                 let actions = managed.entry(unit).or_default();
                 actions.enable |= group.actions.enable;
                 actions.start |= group.actions.start;
-                actions.restart |= group.actions.restart;
+                actions.on_upgrade = actions.on_upgrade.max(group.actions.on_upgrade);
                 let text = text_of(reader, &units[unit]);
                 queue.extend(
                     words(&text, "Also").filter_map(|also| Some(units.get_key_value(also)?.0)),
@@ -208,7 +221,12 @@ pub fn add_services(reader: &Reader, groups: &[Group], draft: &mut Draft) {
             "start",
             (!actions.start || !actions.enable || is_static).then_some(false),
         );
-        fields.maybe("on-upgrade", (!actions.restart).then(|| file.with("none")));
+        let on_upgrade = match actions.on_upgrade {
+            OnUpgrade::Nothing => Some("none"),
+            OnUpgrade::Restart => None,
+            OnUpgrade::Stop => Some("stop"),
+        };
+        fields.maybe("on-upgrade", on_upgrade.map(|word| file.with(word)));
         fields.maybe("template", text.contains("{{").then_some(false));
         fields.shortened(&file.at)
     });

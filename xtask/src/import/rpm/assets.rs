@@ -88,11 +88,9 @@ pub fn add<'a>(
         // The tool's default would leave a program that nobody can run.
         let mode = mode.clone().or((!is_program).then(|| dest.with("0664")));
         Asset {
-            content,
-            dst,
-            mode,
             access: access.clone(),
             roles,
+            ..Asset::new(content, dst, mode)
         }
     });
     Some(())

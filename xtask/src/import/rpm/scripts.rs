@@ -50,6 +50,7 @@ pub fn read<'a>(
             || typed.text.contains('/') && !typed.text.contains(char::is_whitespace));
     let mut fields = Fields::default();
     let text = if is_path {
+        reader.refuse_leftover(&typed, &path);
         let text = files::read_source(root, &path, TEXT_LIMIT)
             .map(|source| source.text.clone())
             .unwrap_or_default();

@@ -1,6 +1,6 @@
 //! cargo-deb's assets, in all their forms.
 
-use super::{MAIN, with_metadata};
+use super::{MAIN, QUICK, with_metadata};
 use crate::support::assert_has;
 
 #[test]
@@ -242,25 +242,111 @@ fn a_shared_library_and_an_example_are_compiled_for_the_package() {
 }
 
 #[test]
-fn a_man_page_that_is_not_generated_yet_is_left_out_with_a_warning() {
-    let folder = with_metadata(
-        "[package.metadata.deb]\nassets = [['target/release/demo', 'usr/bin/'], ['made/demo.1', 'usr/share/man/man1/']]",
-    );
-    let said = folder.xship("plan").exits(0).stderr;
+fn a_missing_man_page_is_refused_unless_it_is_yet_to_be_prepared() {
+    let folder =
+        with_metadata("[package.metadata.deb]\nassets = [['made/demo.1', 'usr/share/man/man1/']]");
     assert_has(
-        &said,
+        &folder.xship("plan").fails(),
         &[
-            "made/demo.1`, so the package goes without it",
+            "there is no `crates/demo/made/demo.1`",
             "crates/demo/Cargo.toml:",
         ],
     );
+    folder.config(&format!(
+        "{QUICK}prepare = [['install', '-Dm644', 'Cargo.toml', 'crates/demo/made/demo.1']]"
+    ));
     assert_eq!(
         folder.deb_files(&folder.one("deb", "")),
-        ["-rwxr-xr-x /usr/bin/demo"]
+        ["-rw-r--r-- /usr/share/man/man1/demo.1.gz"]
     );
+}
+
+#[test]
+fn what_an_earlier_build_left_in_cargos_folder_never_ships() {
+    let with_leftover = |source: &str, path: &str| {
+        let folder = with_metadata(&format!(
+            "[package.metadata.deb]\nassets = [['{source}', 'opt/']]"
+        ));
+        folder.write(path, "old");
+        assert_has(&folder.xship("debs").fails(), &["some earlier build"]);
+        folder.config(&format!(
+            "{QUICK}prepare = [['sed', '-i', 's/old/new/', '{path}']]"
+        ));
+        folder
+    };
+    for (source, path) in [
+        ("target/release/data", "target/release/data"),
+        (
+            "target/release/build/demo-*/out/data",
+            "target/release/build/demo-1/out/data",
+        ),
+    ] {
+        let said = with_leftover(source, path).xship("debs").fails();
+        assert_has(&said, &["some earlier build"]);
+    }
+    let folder = with_leftover("../../target/generated/data", "target/generated/data");
+    assert_eq!(folder.deb_text(&folder.one("deb", ""), "/opt/data"), "new");
+}
+
+const MUSL: &str = "[package.metadata.deb]
+assets = [['target/aarch64-unknown-linux-musl/release/demo', 'usr/bin/']]";
+
+#[test]
+fn a_path_for_musl_gives_a_static_program() {
+    let folder = with_metadata(MUSL);
+    folder.config("[arch.aarch64]\nlinker = 'zig'");
+    let deb = folder.one("deb", "--arch arm64");
+    folder.run(&format!("dpkg-deb --extract {deb} root")).ok();
+    assert_has(&folder.run("file root/usr/bin/demo").ok(), &["static"]);
+}
+
+#[test]
+fn the_target_that_a_path_names_is_converted_and_never_forced_on_another_program() {
+    let folder = with_metadata(MUSL);
+    let plan = || folder.xship("plan --json --arch amd64").ok();
+    assert_has(&plan(), &["x86_64-unknown-linux-musl"]);
     folder.config(&folder.xship("init --print").ok());
+    assert_has(&plan(), &["x86_64-unknown-linux-musl"]);
+
+    folder.config(QUICK).add_crate("other", "", MAIN);
     assert_has(
         &folder.xship("plan").fails(),
-        &["there is no `crates/demo/made/demo.1`"],
+        &["other is also built for glibc"],
     );
+    folder.config("[arch.amd64]\ntarget = 'musl'");
+    assert_has(&plan(), &["x86_64-unknown-linux-musl"]);
+}
+
+#[test]
+fn a_conffile_at_another_path_than_its_asset_is_refused() {
+    let metadata = |path: &str| {
+        format!(
+            "[package.metadata.deb]\nconf-files = ['/etc/demo', '{path}']\n\
+             assets = [['a.conf', 'opt/demo/'], ['a.conf', 'etc/demo/']]"
+        )
+    };
+    let folder = with_metadata(&metadata("/opt/demo/a.cnof"));
+    let said = folder.touch(&["a.conf"]).xship("debs").fails();
+    assert_has(&said, &["did you mean `/opt/demo/a.conf`?"]);
+    let deb = folder
+        .add_crate("demo", &metadata("/opt/demo/a.conf"), MAIN)
+        .one("deb", "");
+    assert_eq!(
+        folder.run(&format!("dpkg-deb --info {deb} conffiles")).ok(),
+        "/etc/demo/a.conf\n/opt/demo/a.conf\n"
+    );
+}
+
+#[test]
+fn a_glob_that_becomes_a_list_ships_no_ignored_file_unless_its_folder_is_ignored() {
+    let folder = with_metadata("[package.metadata.deb]\nassets = [['d/*', 'opt/d/']]");
+    folder.touch(&["d/a", "d/.env", "d/deep/b"]);
+    folder.write(".gitignore", ".env\n").commit("Start");
+    assert_has(
+        &folder.xship("plan").fails(),
+        &["d/.env, which git ignores"],
+    );
+    folder.run("git rm -rq --cached crates/demo/d").ok();
+    folder.write(".gitignore", "/crates/demo/d\n");
+    assert_has(&folder.xship("plan -v").ok(), &["/opt/d/.env"]);
 }

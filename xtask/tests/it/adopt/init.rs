@@ -129,6 +129,13 @@ fn an_xtask_gets_the_alias_only_if_it_calls_xship() {
         folder.planned_paths("--arch amd64 --format deb"),
         ["demo_1.2.3-1_amd64.deb"]
     );
+
+    // With a tracked lock file, the alias must not let Cargo mend it.
+    folder.run("rm -r .cargo").ok();
+    folder.commit("Start");
+    folder.xship("init").ok();
+    let refused = folder.add_crate("new", "", MAIN).run("cargo xtask plan");
+    assert_has(&refused.exits(101).stderr, &["--locked"]);
 }
 
 #[test]
@@ -183,7 +190,8 @@ assets = [
     folder
         .add_crate("other", "", MAIN)
         .add_crate("plain", "", MAIN)
-        .touch(&["data/a", "README.md"]);
+        .write("crates/demo/data/a", "{{ version }}\n")
+        .write("crates/demo/README.md", "{{name}}\n");
     folder.write(
         "crates/demo/debian/service",
         "[Service]\nExecStart=/bin/true\n",

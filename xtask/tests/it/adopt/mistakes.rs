@@ -44,6 +44,33 @@ fn each_mistake_is_an_error_at_its_own_line() {
             "did you mean `enable`?",
         ),
         (DEB, "name = 'a b'", "cannot be a package's name"),
+        (DEB, "conf-files = ['/etc/absent']", "cannot be a conffile"),
+        (
+            DEB,
+            "maintainer-scripts = 'absent'",
+            "no scripts in `absent`",
+        ),
+        (
+            DEB,
+            "systemd-units.unit-scripts = 'src'",
+            "no units for demo in `src`",
+        ),
+        (DEB, "merge-assets.append = []", "outside a variant"),
+        (
+            DEB,
+            "assets = [{ source = 'Cargo.toml', dest = 'opt/', owner = 'x' }]",
+            "unknown key `owner`",
+        ),
+        (
+            DEB,
+            "assets = [['Cargo.toml', 'opt/a'], ['src/main.rs', 'opt/a']]",
+            "already comes from",
+        ),
+        (
+            RPM,
+            "post_instal_script = 'true'",
+            "did you mean `post_install_script`?",
+        ),
         (RPM, "version = '1.2'", "not a semver version"),
         (RPM, "requires = { a = '1.0' }", "an operator and a version"),
         (
@@ -71,34 +98,9 @@ fn a_key_that_is_not_followed_exactly_draws_a_warning() {
     for (table, line, expected) in [
         (DEB, "separate-debug-symbols = true", "-dbgsym package"),
         (DEB, "compress-debug-symbols = true", "not once installed"),
-        (DEB, "conf-files = ['/etc/absent']", "cannot be a conffile"),
         (DEB, "maintainer = 'Just A Name'", "placeholder"),
-        (
-            DEB,
-            "maintainer-scripts = 'absent'",
-            "no scripts in `absent`",
-        ),
-        (
-            DEB,
-            "systemd-units.unit-scripts = 'src'",
-            "no units for demo in `src`",
-        ),
-        (DEB, "merge-assets.append = []", "outside a variant"),
-        (
-            DEB,
-            "assets = [{ source = 'Cargo.toml', dest = 'opt/', owner = 'x' }]",
-            "unknown key `owner`",
-        ),
-        (
-            DEB,
-            "assets = [['target/x86_64-unknown-linux-musl/release/demo', 'usr/bin/']]",
-            "each architecture",
-        ),
-        (
-            RPM,
-            "post_instal_script = 'true'",
-            "did you mean `post_install_script`?",
-        ),
+        (DEB, "maintainer-scripts = 'src'", "no scripts in `src`"),
+        (RPM, "comment = 'ours'", "unknown key `comment`"),
         (
             RPM,
             "auto-req = '/my/finder'",

@@ -370,3 +370,51 @@ fn sccache_gets_hits_across_two_checkouts_and_changes_no_byte() {
     sccache(&["--stop-server"]).ok();
     assert_eq!(hits, [0, 1]);
 }
+
+#[test]
+fn c_code_behaves_under_zig_as_it_does_under_gcc() {
+    let folder = Folder::workspace();
+    let main = "unsafe extern \"C\" { fn report(n: i32); }\nfn main() { unsafe { report(1) } }";
+    let script = r#"fn main() {
+        cc::Build::new().file("report.c").flag("-mtune=skylake").flag("-Wp,-DPASSED=7").compile("r");
+        cc::Build::new().file("quiet.c").define("NDEBUG", None).compile("q");
+    }"#;
+    let report = r#"#include <assert.h>
+        #include <stdio.h>
+        #ifdef __AVX2__
+        #error tuning must not add instructions
+        #endif
+        void report(int n) {
+            int checked = 0;
+            assert(++checked);
+            volatile int overflowed = n + 0x7fffffff;
+            printf("%d %d %d %zu\n", checked, quiet(), PASSED, sizeof __DATE__);
+        }"#;
+    folder
+        .add_crate("demo", "[build-dependencies]\ncc = '1'\n", main)
+        .write("crates/demo/build.rs", script)
+        .write("crates/demo/report.c", report)
+        .write(
+            "crates/demo/quiet.c",
+            "#include <assert.h>\nint quiet(void) { int n = 0; assert(++n); return n; }",
+        );
+    for linker in ["system", "zig"] {
+        folder.config(&format!("[release]\nlinker = '{linker}'"));
+        folder.xship("build --arch amd64").ok();
+        assert_eq!(folder.run("dist/bin/amd64/demo").ok(), "1 0 7 12\n");
+    }
+}
+
+#[test]
+fn doctests_for_another_architecture_get_the_users_rustdocflags() {
+    let folder = Folder::workspace();
+    folder.write(
+        "crates/demo/src/lib.rs",
+        "#![allow(unexpected_cfgs)]\n#[cfg(from_user)]\n/// ```\n/// assert!(true);\n/// ```\npub fn f() {}",
+    );
+    let outcome = folder
+        .xship_command("test --arch arm64 -- --doc")
+        .env("RUSTDOCFLAGS", "--cfg from_user")
+        .outcome();
+    assert_has(&outcome.ok(), &["1 passed"]);
+}

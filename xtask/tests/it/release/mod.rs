@@ -3,6 +3,7 @@
 mod accidents;
 mod archives;
 pub mod beacon;
+mod cargo_config;
 mod cross;
 mod hooks;
 mod libraries;
