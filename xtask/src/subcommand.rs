@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 
+use crate::sign::environment;
 use crate::workspace::Workspace;
 
 /// A subcommand of your own, for [`main_with`](crate::main_with).
@@ -56,6 +57,7 @@ impl Invocation {
             .arg(BUILT_IN)
             .args(&self.flags)
             .args(args)
+            .envs(environment::withheld())
             .status()?;
         match status.success() {
             true => Ok(()),

@@ -1,9 +1,9 @@
 //! Everything that xship prints: results to stdout, and progress and errors to stderr.
 
 use std::collections::HashMap;
-use std::io::{IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -31,6 +31,8 @@ pub struct Console {
     bars: Option<MultiProgress>,
     tasks: Mutex<HashMap<String, ProgressBar>>,
     last_line: Mutex<Instant>,
+    /// Why stdout did not take the whole result.
+    unwritten: OnceLock<io::Error>,
 }
 
 impl Console {
@@ -44,6 +46,7 @@ impl Console {
             bars: live.then(MultiProgress::new),
             tasks: Mutex::default(),
             last_line: Mutex::new(Instant::now()),
+            unwritten: OnceLock::new(),
         }
     }
 
@@ -56,10 +59,19 @@ impl Console {
         }
     }
 
-    /// Prints whole lines. A reader that has gone, as `head` does, is no failure.
+    /// Prints whole lines.
     pub fn stdout(&self, text: &str) {
         if !text.is_empty() {
-            let _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
+            self.note_written(writeln!(io::stdout(), "{}", text.trim_end_matches('\n')));
+        }
+    }
+
+    /// A failed write to stdout fails the command. A reader that has gone, as `head` does, is fine.
+    pub fn note_written(&self, result: io::Result<()>) {
+        if let Err(error) = result.and_then(|()| io::stdout().flush())
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            self.unwritten.get_or_init(|| error);
         }
     }
 
@@ -79,9 +91,14 @@ impl Console {
     }
 
     pub fn conclude(&self, result: Result<ExitCode, Error>) -> ExitCode {
-        result
-            .inspect_err(|error| self.failure(error))
-            .unwrap_or(ExitCode::FAILURE)
+        let code = result.inspect_err(|error| self.failure(error));
+        if let Some(cause) = self.unwritten.get() {
+            let error = Error::new(format!("cannot write the result to stdout: {cause}"))
+                .help("what was printed is incomplete; make room, or send it elsewhere");
+            self.problems(Level::ERROR, &error);
+            return ExitCode::FAILURE;
+        }
+        code.unwrap_or(ExitCode::FAILURE)
     }
 
     /// Reports why a command failed; under `--json`, on stdout as well.

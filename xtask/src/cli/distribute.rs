@@ -41,12 +41,15 @@ pub struct Repo {
     /// Go on though the repository was signed with another key, or with none
     #[arg(long)]
     change_key: bool,
-    /// Where the repository has a version with other bytes, keep those and go on
+    /// Go on without a signature, so that the clients' files turn their checks off
     #[arg(long)]
-    keep_existing: bool,
+    allow_unsigned: bool,
     /// Go on although the release was built with uncommitted changes
     #[arg(long)]
     allow_dirty: bool,
+    /// The architectures that must be there [default: the config's]
+    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',')]
+    arches: Vec<Arch>,
     /// Check everything, say what would be added, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -71,9 +74,9 @@ pub struct Publish {
     /// Replace what is published under this version with other bytes
     #[arg(long)]
     overwrite: bool,
-    /// Where a registry has an image's version with other bytes, keep those and go on
-    #[arg(long, conflicts_with = "overwrite")]
-    keep_existing: bool,
+    /// Push though the registry denies reads, as some do until an image's first push
+    #[arg(long)]
+    first_push: bool,
     /// Go on although the release was built with uncommitted changes
     #[arg(long)]
     allow_dirty: bool,
@@ -105,7 +108,8 @@ impl Repo {
             no_sign: self.no_sign,
             change_key: self.change_key,
             allow_dirty: self.allow_dirty,
-            keep_existing: self.keep_existing,
+            allow_unsigned: self.allow_unsigned,
+            arches: self.arches,
             dry_run: self.dry_run,
         };
         let done = repo::run(session, request)?;
@@ -140,7 +144,7 @@ impl Publish {
             lookup: self.forge.lookup(),
             draft: self.draft,
             overwrite: self.overwrite,
-            keep_existing: self.keep_existing,
+            first_push: self.first_push,
             allow_dirty: self.allow_dirty,
             arches: self.arches,
             dry_run: self.dry_run,
@@ -155,7 +159,7 @@ impl Publish {
                     (Action::Replace, true) => "would replace",
                     (Action::Replace, false) => "replaced",
                     (Action::Present, _) => "present",
-                    (Action::KeepExisting, _) => "kept",
+                    (Action::KeepExisting, _) => "unchanged",
                     (Action::KeepNewer, _) => "left on a later version",
                 };
                 vec![verb.to_owned(), item.name.clone()]

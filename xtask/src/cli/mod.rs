@@ -18,6 +18,7 @@ use clap::{Args, ColorChoice, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Context, Error, Result};
 use crate::project::Session;
+use crate::sign::environment;
 use crate::subcommand::{BUILT_IN, Invocation};
 use console::{Console, Verbosity};
 
@@ -96,7 +97,7 @@ pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
     }
     if let Some((subcommand, global, place)) = own::find(own, &args) {
         let console = console(&global);
-        return console.conclude(global.folder().and_then(|dir| {
+        return console.conclude(global.enter().and_then(|dir| {
             let call = Invocation {
                 args: args[place + 1..].to_vec(),
                 flags: args[1..place].to_vec(),
@@ -106,18 +107,29 @@ pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
             Ok(ExitCode::SUCCESS)
         }));
     }
-    let matches = own::listed(own).get_matches_from(args);
-    let Cli { command, global } =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = own::listed(own).try_get_matches_from(args);
+    let Cli { command, global } = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => {
+            quiet.note_written(help.print());
+            return quiet.conclude(Ok(ExitCode::SUCCESS));
+        }
+    };
     let console = console(&global);
     console.conclude(run(command, global, &console))
 }
 
 impl Global {
-    fn folder(&self) -> Result<Utf8PathBuf> {
+    /// Returns the folder to run in, after taking its signing variables out of the environment.
+    fn enter(&self) -> Result<Utf8PathBuf> {
         let dir = self.dir.as_deref().unwrap_or(".".into());
-        dir.canonicalize_utf8()
-            .context(|| format!("cannot enter {dir}"))
+        let dir = dir
+            .canonicalize_utf8()
+            .context(|| format!("cannot enter {dir}"))?;
+        // SAFETY: `main` is the first thing that a program calls, and has started no thread yet.
+        unsafe { environment::withhold(&dir, self.config.as_deref()) };
+        Ok(dir)
     }
 }
 
@@ -138,7 +150,7 @@ fn console(global: &Global) -> Console {
 
 fn run(command: Command, global: Global, console: &Console) -> Result<ExitCode> {
     let session = Session {
-        dir: global.folder()?,
+        dir: global.enter()?,
         config: global.config,
         variants: global.variants,
         offline: global.offline,

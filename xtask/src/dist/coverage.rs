@@ -16,14 +16,6 @@ pub fn complete(project: &Project, manifest: &mut Manifest, arches: &[Arch]) -> 
     check(manifest, &wanted)
 }
 
-/// The config's architectures that have packages, but that no run has covered.
-pub fn missing(project: &Project, manifest: &Manifest) -> Result<Vec<Arch>> {
-    let (mut wanted, mut manifest) = (plan::arches(project, &[])?, manifest.clone());
-    cover_idle_arches(project, &mut manifest, &wanted);
-    wanted.retain(|arch| !manifest.covers.contains_key(arch));
-    Ok(wanted)
-}
-
 /// An architecture that no package is made for needs no job.
 fn cover_idle_arches(project: &Project, manifest: &mut Manifest, wanted: &[Arch]) {
     let absent: Vec<Arch> = wanted
@@ -82,7 +74,10 @@ fn check(manifest: &Manifest, wanted: &[Arch]) -> Result<()> {
     }
     for arch in manifest.covers.keys() {
         if let Some((format, package)) = all.difference(&asked(arch)).next() {
-            problems.push(Error::new(format!("the run for {arch} left out the {format} of {package}, which another was asked for")).help("give every job the same --format and -p"));
+            let message = format!(
+                "the run for {arch} left out the {format} of {package}, which another was asked for"
+            );
+            problems.push(Error::new(message).help("give every job the same --format and -p"));
         }
     }
     problems.finish()

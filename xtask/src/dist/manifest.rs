@@ -1,6 +1,7 @@
 //! manifest.json: the list of what a release made, and the contract with the programs that read it.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 
 use camino::{Utf8Component, Utf8Path};
 use semver::Version;
@@ -15,6 +16,8 @@ use crate::toolchain::Record;
 pub const MANIFEST: &str = "manifest.json";
 pub const CHECKSUMS: &str = "SHA256SUMS";
 pub const SIGNATURE: &str = "SHA256SUMS.asc";
+/// Signs the checksums as they are published where there are no folders.
+pub const FLAT_SIGNATURE: &str = "SHA256SUMS.flat.asc";
 pub const PROVENANCE: &str = "provenance.intoto.json";
 const SCHEMA: u32 = 1;
 
@@ -25,7 +28,7 @@ pub struct Manifest {
     pub name: String,
     pub version: Version,
     pub commit: Option<String>,
-    /// Whether tracked files differed from the commit.
+    /// Whether what was built differs from the commit.
     #[serde(default)]
     pub dirty: bool,
     /// The time of every file, in seconds since 1970.
@@ -82,23 +85,27 @@ impl Manifest {
     /// The manifest in a folder, if there is one.
     pub fn read(folder: &Utf8Path) -> Result<Option<Self>> {
         let path = folder.join(MANIFEST);
-        if path.symlink_metadata().is_err() {
+        let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory];
+        if path
+            .symlink_metadata()
+            .is_err_and(|error| absent.contains(&error.kind()))
+        {
             return Ok(None);
         }
-        let wrong = |why: String| {
-            Error::new(format!(
-                "{path} is not a manifest that this xship reads: {why}"
-            ))
-            .help("move the folder's files away, or choose another with --out")
-        };
+        let wrong = |why: String| unreadable(folder, &why);
         let source = files::read_source("".into(), &path, files::TEXT_LIMIT)?;
         let manifest: Self =
             serde_json::from_str(&source.text).map_err(|error| wrong(error.to_string()))?;
         if manifest.schema != SCHEMA {
             return Err(wrong(format!("its schema is {}", manifest.schema)));
         }
-        // The files that it lists get deleted, so none may lie outside the folder.
-        for (path, _) in manifest.files() {
+        manifest.check_paths(folder)?;
+        Ok(Some(manifest))
+    }
+
+    /// The files that it lists get deleted, so none may lie outside the folder.
+    pub(super) fn check_paths(&self, folder: &Utf8Path) -> Result<()> {
+        for (path, _) in self.files() {
             let relative = Utf8Path::new(path);
             let plain = relative
                 .components()
@@ -109,10 +116,13 @@ impl Manifest {
                 .skip(1)
                 .filter(|path| !path.as_str().is_empty());
             if !plain || folders.any(|path| folder.join(path).is_symlink()) {
-                return Err(wrong(format!("`{relative}` lies outside the folder")));
+                return Err(unreadable(
+                    folder,
+                    &format!("`{relative}` lies outside the folder"),
+                ));
             }
         }
-        Ok(Some(manifest))
+        Ok(())
     }
 
     /// The path and SHA-256 of each artifact and attachment: all but SHA256SUMS and the manifest.
@@ -157,6 +167,20 @@ impl Manifest {
         }
     }
 
+    pub fn has_folders(&self) -> bool {
+        self.files().any(|(path, _)| path.contains('/'))
+    }
+
+    /// The release with each file under its `flat_name`.
+    pub fn flattened(&self) -> Self {
+        let mut flat = self.clone();
+        flat.attachments.retain(|it| it.path != FLAT_SIGNATURE);
+        for artifact in &mut flat.artifacts {
+            artifact.path = flat_name(&artifact.path);
+        }
+        flat
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a manifest has string keys") + "\n"
     }
@@ -164,8 +188,21 @@ impl Manifest {
     /// As `sha256sum -c` reads them.
     pub fn checksums(&self) -> String {
         self.files()
-            .filter(|(path, _)| *path != SIGNATURE)
+            .filter(|(path, _)| ![SIGNATURE, FLAT_SIGNATURE].contains(path))
             .map(|(path, sha256)| format!("{sha256}  {path}\n"))
             .collect()
     }
+}
+
+/// A file's name where there are no folders, as among a GitHub release's assets.
+pub fn flat_name(path: &str) -> String {
+    path.replace('/', "-")
+}
+
+fn unreadable(folder: &Utf8Path, why: &str) -> Error {
+    let path = folder.join(MANIFEST);
+    Error::new(format!(
+        "{path} is not a manifest that this xship reads: {why}"
+    ))
+    .help("move the folder's files away, or choose another with --out")
 }

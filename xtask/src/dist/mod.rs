@@ -4,6 +4,7 @@
 //! files are moved into place, by this run or, if it dies, by the next.
 
 mod checked;
+mod contents;
 mod coverage;
 pub mod manifest;
 pub mod merge;
@@ -12,8 +13,9 @@ pub mod publish;
 pub mod repo;
 pub mod sbom;
 mod seal;
+mod switch;
+mod tag;
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 
@@ -66,7 +68,7 @@ impl Dist {
     ) -> Result<Self> {
         let lock = FolderLock::acquire(folder, reporter)?;
         let staging = folder.join(STAGING);
-        finish(folder, &staging)?;
+        switch::finish(folder)?;
         let earlier = Manifest::read(folder)?;
         let is_ours = |path: &str| {
             earlier.as_ref().is_some_and(|manifest| {
@@ -203,7 +205,9 @@ impl Dist {
             return Ok(manifest);
         }
         files::replace(&self.staging.join(MANIFEST), manifest.to_json().as_bytes())?;
-        finish(&self.folder, &std::mem::take(&mut self.staging))?;
+        // The run has committed, so its files must outlast a failure.
+        self.staging.clear();
+        switch::finish(&self.folder)?;
         Ok(manifest)
     }
 
@@ -230,35 +234,6 @@ impl Drop for Dist {
             let _ = fs::remove_dir_all(&self.staging);
         }
     }
-}
-
-/// Completes a run that had committed, and clears away one that had not. Each step can be repeated.
-fn finish(folder: &Utf8Path, staging: &Utf8Path) -> Result<()> {
-    if let Some(new) = Manifest::read(staging)? {
-        let old = Manifest::read(folder)?;
-        let kept: BTreeSet<&str> = new.files().map(|(path, _)| path).collect();
-        for path in old
-            .iter()
-            .flat_map(Manifest::files)
-            .filter(|(path, _)| !kept.contains(path))
-            .map(|(path, _)| folder.join(path))
-        {
-            unless_missing(fs::remove_file(&path)).context(|| format!("cannot remove {path}"))?;
-            // Only an empty folder goes.
-            let _ = path
-                .ancestors()
-                .skip(1)
-                .take_while(|above| *above != folder)
-                .try_for_each(fs::remove_dir);
-        }
-        for path in kept.into_iter().chain([CHECKSUMS, MANIFEST]) {
-            let place = folder.join(path);
-            files::create_dir(place.parent().unwrap_or(folder))?;
-            unless_missing(fs::rename(staging.join(path), &place))
-                .context(|| format!("cannot write {place}"))?;
-        }
-    }
-    unless_missing(fs::remove_dir_all(staging)).context(|| format!("cannot remove {staging}"))
 }
 
 fn unless_missing(result: io::Result<()>) -> io::Result<()> {

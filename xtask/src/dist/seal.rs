@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use super::manifest::{Attachment, CHECKSUMS, Manifest, PROVENANCE, SIGNATURE};
+use super::manifest::{Attachment, CHECKSUMS, FLAT_SIGNATURE, Manifest, PROVENANCE, SIGNATURE};
 use super::provenance;
 use crate::error::Result;
 use crate::files;
@@ -16,7 +16,7 @@ pub struct Seal {
     pub signer: Option<Signer>,
     /// A signature of nothing, which tells signers apart: a new subkey keeps the fingerprint.
     pub sample: Option<Vec<u8>>,
-    /// `None` lets it come with the SBOMs.
+    /// If unset, provenance is written only when SBOMs are.
     provenance: Option<bool>,
 }
 
@@ -37,14 +37,20 @@ impl Seal {
     }
 
     /// The attachments that artifacts of these formats get.
-    pub fn paths<'a>(&self, mut formats: impl Iterator<Item = Format>) -> Vec<&'a str> {
-        let provenance = self
-            .provenance
-            .unwrap_or_else(|| formats.any(|format| format == Format::Sbom));
-        provenance
-            .then_some(PROVENANCE)
+    pub fn paths<'a>(&self, formats: impl Iterator<Item = Format>) -> Vec<&'a str> {
+        let formats: Vec<Format> = formats.collect();
+        let signs = self.signer.is_some();
+        let wanted = [
+            (
+                PROVENANCE,
+                self.provenance.unwrap_or(formats.contains(&Format::Sbom)),
+            ),
+            (SIGNATURE, signs),
+            (FLAT_SIGNATURE, signs && formats.contains(&Format::Bin)),
+        ];
+        wanted
             .into_iter()
-            .chain(self.signer.as_ref().map(|_| SIGNATURE))
+            .filter_map(|(path, wanted)| wanted.then_some(path))
             .collect()
     }
 
@@ -71,6 +77,11 @@ impl Seal {
                 SIGNATURE,
                 signer.sign_armored(checksums.as_bytes())?,
             )?;
+            // It is made here so that `publish` needs no key.
+            if manifest.has_folders() {
+                let flat = signer.sign_armored(manifest.flattened().checksums().as_bytes())?;
+                attach(manifest, FLAT_SIGNATURE, flat)?;
+            }
         }
         files::replace(&folder.join(CHECKSUMS), checksums.as_bytes())
     }

@@ -1,5 +1,7 @@
 //! GitHub's releases and their assets.
 
+use std::time::Duration;
+
 use camino::Utf8Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -8,12 +10,18 @@ use super::Gh;
 use crate::error::{Context, Result};
 use crate::payload::hash_file;
 
+/// The seconds to wait between tries, since GitHub takes a while to list a new draft.
+const PAUSES: [u64; 5] = [1, 2, 4, 8, 16];
+
 #[derive(Deserialize)]
 pub struct Release {
     pub id: u64,
     pub tag_name: String,
     pub draft: bool,
     pub prerelease: bool,
+    /// Whether GitHub refuses any change to its assets.
+    #[serde(default)]
+    pub immutable: bool,
     pub html_url: String,
 }
 
@@ -110,9 +118,15 @@ impl Gh<'_> {
     }
 
     fn release(&self, verb: &str, options: &[&str], words: &[&str], input: &str) -> Result<String> {
-        self.run(
-            [&["release", verb], options, &["--"], words].concat(),
-            input,
-        )
+        let args = [&["release", verb], options, &["--"], words].concat();
+        for pause in PAUSES {
+            match self.run(&args, input) {
+                Err(error) if error.to_string().contains("release not found") => {
+                    std::thread::sleep(Duration::from_secs(pause));
+                }
+                result => return result,
+            }
+        }
+        self.run(&args, input)
     }
 }

@@ -15,14 +15,11 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/cache@v4
-        with:
-          path: <<caches>>
-          key: xship-plan-${{ hashFiles('**/Cargo.lock', '**/build/pins.toml') }}
-          restore-keys: xship-plan-
+          submodules: <<submodules>>
+          lfs: <<lfs>>
       - run: <<install>>
       - run: <<verify>>
       - id: plan
@@ -35,17 +32,15 @@ jobs:
     env:
       XSHIP_ARCH: ${{ matrix.arch }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/cache@v4
-        with:
-          path: <<caches>>
-          key: xship-${{ matrix.arch }}-${{ hashFiles('**/Cargo.lock', '**/build/pins.toml') }}
-          restore-keys: xship-${{ matrix.arch }}-
+          submodules: <<submodules>>
+          lfs: <<lfs>>
       - run: <<install>>
+      - run: <<linkers>>
       - run: <<build>>
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: part-${{ matrix.arch }}
           path: parts/
@@ -55,25 +50,21 @@ jobs:
     needs: build
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/cache@v4
-        with:
-          path: <<caches>>
-          key: xship-plan-${{ hashFiles('**/Cargo.lock', '**/build/pins.toml') }}
-          restore-keys: xship-plan-
+          submodules: <<submodules>>
+          lfs: <<lfs>>
       - run: <<install>>
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: part-*
           path: parts
           merge-multiple: true
+      - run: <<compile-xtask>>
       - run: <<merge>>
-        env:<<sign>>
-          XSHIP_SIGNING_KEY: ${{ secrets.XSHIP_SIGNING_KEY }}<<sign>>
-          XSHIP_SIGNING_PASSPHRASE: ${{ secrets.XSHIP_SIGNING_PASSPHRASE }}<<sign>>
-      - uses: actions/upload-artifact@v4
+        env: <<secrets>>
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: dist/

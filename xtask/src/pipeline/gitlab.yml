@@ -6,6 +6,7 @@ workflow:
 stages: [verify, build, merge]
 variables:
   GIT_DEPTH: "0"
+  GIT_SUBMODULE_STRATEGY: <<submodules>>
   XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
 default:
   image: <<image>>
@@ -14,6 +15,7 @@ default:
     paths: [.cache, <<target>>]
   before_script:
     - apt-get update && apt-get install --yes --no-install-recommends python3-pip skopeo
+    - apt-get install --yes --no-install-recommends git-lfs<<lfs>>
     - <<install>>
 verify:
   stage: verify
@@ -25,6 +27,7 @@ build:
     matrix:
       - XSHIP_ARCH: <<arches>>
   script:
+    - <<linkers>>
     - <<build>>
   artifacts:
     paths: [parts]
@@ -33,6 +36,7 @@ merge:
   stage: merge
   environment: release<<sign>>
   script:
+    - <<compile-xtask>>
     - <<merge>>
   artifacts:
     paths: [dist]

@@ -1,5 +1,7 @@
 //! CI pipelines that split a release by architecture.
 
+mod needs;
+
 use std::collections::BTreeMap;
 
 use serde_json::json;
@@ -9,6 +11,7 @@ use crate::files;
 use crate::plan::Request;
 use crate::preflight;
 use crate::project::{Project, Session};
+use crate::sign::environment;
 use crate::workspace::{self, git::Git};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -22,7 +25,12 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
     let (project, plan) = preflight::plan(session, &mut Request::default())?;
     let xship = launcher(session, &project, install)?;
     let tags = project.config.tag_pattern()?;
-    let signs = project.config.sign.is_some();
+    let secrets = project.config.sign.as_ref().map(|sign| {
+        let mut names = environment::named_by(&sign.key);
+        names.insert(environment::PASSPHRASE.to_owned());
+        names
+    });
+    let checkout = needs::Checkout::of(&project)?;
     let rust = project.pins.version("rust").map(|version| version.trim());
     // JSON is YAML, so the user's text stays one value.
     let command = |text: &str| match forge {
@@ -63,12 +71,19 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
     ] {
         values.insert(name, command(&format!("{enter}{line}")).to_string());
     }
-    let target = format!("{inside}target");
-    values.insert(
-        "caches",
-        command(&format!("~/.cache/xship\n~/.cargo/registry\n{target}")).to_string(),
+    let linkers = needs::linkers(&plan, forge);
+    values.extend(linkers.map(|line| ("linkers", command(&line).to_string())));
+    values.extend(
+        checkout
+            .submodules
+            .then(|| ("submodules", "recursive".to_owned())),
     );
-    values.insert("target", json!(target).to_string());
+    if let Some(names) = secrets.as_ref().filter(|_| install.is_none()) {
+        // Cargo would otherwise run the build scripts of the xtask's dependencies with the key.
+        let unset: String = names.iter().map(|name| format!(" -u {name}")).collect();
+        let line = format!("({enter}env{unset} {xship} --version)");
+        values.insert("compile-xtask", command(&line).to_string());
+    }
     let template = match forge {
         Forge::Github => {
             let pattern = format!(
@@ -78,6 +93,12 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
             );
             values.insert("tags", json!([pattern]).to_string());
             values.extend(rust.map(|rust| ("rust", json!(rust).to_string())));
+            values.extend(checkout.lfs.then(|| ("lfs", "true".to_owned())));
+            if let Some(names) = &secrets {
+                let entry = |name| (name, format!("${{{{ secrets.{name} }}}}"));
+                let env: BTreeMap<_, _> = names.iter().map(entry).collect();
+                values.insert("secrets", json!(env).to_string());
+            }
             include_str!("github.yml")
         }
         Forge::Gitlab => {
@@ -93,11 +114,13 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
                 json!(format!("rust:{}", rust.unwrap_or("1"))).to_string(),
             );
             values.insert("arches", json!(plan.matrix()).to_string());
+            values.insert("target", json!(format!("{inside}target")).to_string());
+            values.extend(checkout.lfs.then(|| ("lfs", String::new())));
+            values.extend(secrets.map(|_| ("sign", String::new())));
             include_str!("gitlab.yml")
         }
     };
     values.extend(install.map(|install| ("install", command(install).to_string())));
-    values.extend(signs.then(|| ("sign", String::new())));
     Ok(template
         .lines()
         .filter_map(|line| fill(line, &values))

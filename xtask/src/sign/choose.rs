@@ -1,6 +1,7 @@
 //! Which part of a key signs: as in GnuPG, the newest subkey that can, else the primary key.
 
-use pgp::composed::{SignedSecretKey, SignedSecretSubKey};
+use pgp::composed::{SignedKeyDetails, SignedSecretKey, SignedSecretSubKey};
+use pgp::crypto::hash::HashAlgorithm;
 use pgp::packet::{PublicKey, Signature, SignatureType};
 use pgp::ser::Serialize;
 use pgp::types::{
@@ -11,8 +12,8 @@ use pgp::types::{
 use crate::error::{Error, Result};
 use crate::model::format_time;
 
-/// The size of a 2048-bit modulus. apt refuses smaller keys.
-const SMALLEST_RSA_BYTES: usize = 256;
+/// apt and rpm refuse an RSA or DSA key of fewer bits.
+const FEWEST_BITS: u16 = 2048;
 
 #[derive(Clone, Copy)]
 pub enum Part {
@@ -37,11 +38,25 @@ pub fn signing_part(key: &SignedSecretKey, now: u32) -> Result<Chosen> {
     if revocations.iter().any(|it| it.verify_key(primary).is_ok()) {
         return Err(revoked(primary));
     }
-    let certificate = self_certificate(key).ok_or_else(|| {
+    let certificate = self_certificate(primary, &key.details).ok_or_else(|| {
         Error::new(format!("the key {} has no valid user ID", name(primary)))
             .help("add one with `gpg --quick-add-uid`, and export the key again")
     })?;
     check_expiry(primary, certificate, now)?;
+    if is_small(primary) {
+        return Err(Error::new(format!(
+            "the primary key {} has under {FEWEST_BITS} bits, so apt or rpm refuses all of the key",
+            name(primary)
+        ))
+        .help("make a new one with `gpg --quick-generate-key NAME rsa4096 sign never`"));
+    }
+    check_digest(primary, certificate).map_err(|error| {
+        error.help(format!(
+            "renew it with `gpg --cert-digest-algo SHA512 --quick-set-expire {} never`, and \
+             export it again",
+            name(primary)
+        ))
+    })?;
 
     let mut subkeys: Vec<_> = key.secret_subkeys.iter().enumerate().collect();
     subkeys.sort_by_key(|(_, subkey)| subkey.key.created_at().as_secs());
@@ -81,9 +96,11 @@ pub fn signing_part(key: &SignedSecretKey, now: u32) -> Result<Chosen> {
 }
 
 /// The newest signature of the key on one of its own user IDs, which says what it may do.
-fn self_certificate(key: &SignedSecretKey) -> Option<&Signature> {
-    let primary = key.primary_key.public_key();
-    let current = key.details.users.iter().filter_map(|user| {
+pub fn self_certificate<'a>(
+    primary: &PublicKey,
+    details: &'a SignedKeyDetails,
+) -> Option<&'a Signature> {
+    let current = details.users.iter().filter_map(|user| {
         newest(user.signatures.iter().filter(|signature| {
             (signature.verify_certification(primary, Tag::UserId, &user.id)).is_ok()
         }))
@@ -102,7 +119,7 @@ fn subkey_signatures<'a>(
     })
 }
 
-fn newest<'a>(signatures: impl Iterator<Item = &'a Signature>) -> Option<&'a Signature> {
+pub fn newest<'a>(signatures: impl Iterator<Item = &'a Signature>) -> Option<&'a Signature> {
     signatures.max_by_key(|signature| made(signature))
 }
 
@@ -120,7 +137,39 @@ fn check_subkey(
         return Err(revoked(&subkey.key));
     }
     check_expiry(&subkey.key, binding, now)?;
+    // The subkey signs the primary key in turn, and GnuPG never renews that signature.
+    let signatures = [Some(binding), binding.embedded_signature()];
+    for signature in signatures.into_iter().flatten() {
+        check_digest(&subkey.key, signature).map_err(|error| {
+            error.help(format!(
+                "add a new subkey with `gpg --cert-digest-algo SHA512 --quick-add-key {} rsa4096 \
+                 sign never`, and export the key again",
+                name(primary)
+            ))
+        })?;
+    }
     check_material(&subkey.key, subkey.key.secret_params())
+}
+
+fn check_digest(key: &impl KeyDetails, certificate: &Signature) -> Result<()> {
+    let digest = match certificate.hash_alg() {
+        Some(HashAlgorithm::Md5) => "MD5",
+        Some(HashAlgorithm::Sha1) => "SHA-1",
+        Some(HashAlgorithm::Ripemd160) => "RIPEMD-160",
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!(
+        "the signing key {} is certified with {digest}, which current apt and rpm refuse",
+        name(key)
+    )))
+}
+
+fn is_small(key: &impl KeyDetails) -> bool {
+    let params = key.public_params();
+    // Both kinds start with their modulus, and that starts with its length in bits.
+    let bytes = params.to_bytes().unwrap_or_default();
+    let bits = bytes.first_chunk().map_or(0, |it| u16::from_be_bytes(*it));
+    matches!(params, PublicParams::RSA(_) | PublicParams::DSA(_)) && bits < FEWEST_BITS
 }
 
 fn revoked(key: &impl KeyDetails) -> Error {
@@ -128,12 +177,14 @@ fn revoked(key: &impl KeyDetails) -> Error {
         .help("clients refuse its signatures: sign with another key")
 }
 
+/// When a key expires, by one of its certificates. A life of 0 has no end.
+pub fn expiry(key: &impl KeyDetails, certificate: &Signature) -> Option<u32> {
+    let life = certificate.key_expiration_time()?.as_secs()?;
+    (life > 0).then(|| key.created_at().as_secs().saturating_add(life))
+}
+
 fn check_expiry(key: &impl KeyDetails, certificate: &Signature, now: u32) -> Result<()> {
-    let life = certificate
-        .key_expiration_time()
-        .and_then(|life| life.as_secs());
-    let end = life.map(|life| key.created_at().as_secs().saturating_add(life));
-    if let Some(end) = end.filter(|end| *end <= now) {
+    if let Some(end) = expiry(key, certificate).filter(|end| *end <= now) {
         let day = format_time(end.into(), "%F");
         return Err(
             Error::new(format!("the signing key {} expired on {day}", name(key)))
@@ -145,7 +196,7 @@ fn check_expiry(key: &impl KeyDetails, certificate: &Signature, now: u32) -> Res
 
 fn check_material(key: &impl KeyDetails, secret: &SecretParams) -> Result<()> {
     let accepted = match key.public_params() {
-        PublicParams::RSA(rsa) => rsa.write_len() > SMALLEST_RSA_BYTES,
+        PublicParams::RSA(_) => !is_small(key),
         PublicParams::EdDSALegacy(EddsaLegacyPublicParams::Ed25519 { .. }) => true,
         _ => false,
     };

@@ -1,14 +1,11 @@
 //! OpenPGP signatures, made with the key that `[sign]` names.
 
 mod choose;
+pub mod environment;
+mod public;
 mod source;
 
-use std::collections::BTreeSet;
-
-use pgp::composed::{
-    ArmorOptions, CleartextSignedMessage, Deserializable, DetachedSignature, SignedPublicKey,
-    SignedSecretKey,
-};
+use pgp::composed::{ArmorOptions, CleartextSignedMessage, DetachedSignature, SignedSecretKey};
 use pgp::crypto::hash::HashAlgorithm;
 use pgp::packet::{SignatureConfig, SignatureType, Subpacket, SubpacketData};
 use pgp::ser::Serialize;
@@ -17,8 +14,8 @@ use pgp::types::{Password, SigningKey, Timestamp};
 use crate::error::{Context, Error, Result};
 use crate::project::Project;
 use choose::Part;
-
-const PASSPHRASE: &str = "XSHIP_SIGNING_PASSPHRASE";
+use environment::PASSPHRASE;
+pub use public::PublicKey;
 
 /// A key that is fit to sign, and unlocked.
 pub struct Signer {
@@ -92,13 +89,8 @@ impl Signer {
             .context(|| "cannot write the public key")
     }
 
-    /// Whether any part of this key made a binary detached signature.
-    pub fn has_signed(&self, data: &[u8], signature: &[u8]) -> bool {
-        let key = self.key.to_public_key();
-        DetachedSignature::from_bytes(signature).is_ok_and(|signature| {
-            signature.verify(&key.primary_key, data).is_ok()
-                || (key.public_subkeys.iter()).any(|it| signature.verify(&it.key, data).is_ok())
-        })
+    pub fn public(&self) -> PublicKey {
+        PublicKey(self.key.to_public_key())
     }
 
     fn detached(&self, data: &[u8]) -> pgp::errors::Result<DetachedSignature> {
@@ -130,20 +122,9 @@ impl Signer {
     }
 }
 
-/// The fingerprints of the subkeys that may sign, in an armoured public key.
-pub fn signing_subkeys(public: &str) -> BTreeSet<String> {
-    let subkeys = SignedPublicKey::from_string(public)
-        .into_iter()
-        .flat_map(|(key, _)| key.public_subkeys);
-    subkeys
-        .filter(|subkey| subkey.signatures.iter().any(|it| it.key_flags().sign()))
-        .map(|subkey| choose::name(&subkey.key))
-        .collect()
-}
-
 /// Unlocks once, because deriving a key from a passphrase is slow by design.
 fn unlock(key: &mut SignedSecretKey, part: Part) -> Result<()> {
-    let given = std::env::var(PASSPHRASE).unwrap_or_default();
+    let given = environment::variable(PASSPHRASE).unwrap_or_default();
     let mut opens = |passphrase: &str| {
         let password = Password::from(passphrase);
         match part {

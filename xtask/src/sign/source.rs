@@ -58,8 +58,7 @@ fn variable(name: &str) -> Result<String> {
             .help("only `env.NAME` can, as in {{ env.XSHIP_SIGNING_KEY }}"));
     };
     // CI gives an empty text for a secret that the job may not see.
-    std::env::var(variable)
-        .ok()
+    super::environment::variable(variable)
         .filter(|value| !value.trim().is_empty())
         .ok_or_else(|| {
             Error::new(format!("the environment variable {variable} is not set"))

@@ -8,4 +8,5 @@ mod images;
 mod install;
 mod manual;
 mod release;
+mod stored;
 mod support;

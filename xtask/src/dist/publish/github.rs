@@ -1,13 +1,12 @@
 //! The GitHub release: made as a draft, filled, and only then shown.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 use serde::Serialize;
 
-use super::{Action, Item, Request, taken};
+use super::{Action, Item, Request, Scratch, assets, taken};
 use crate::dist::checked::Checked;
-use crate::dist::manifest::{CHECKSUMS, MANIFEST};
 use crate::error::{Context, Error, Problems, Result};
 use crate::files;
 use crate::forge::{Gh, releases};
@@ -15,9 +14,7 @@ use crate::history::{Repo, notes};
 use crate::payload::hash_file;
 use crate::project::{Project, Session};
 
-// GitHub's limits.
-const LARGEST_ASSET: u64 = (2 << 30) - 1;
-const MOST_ASSETS: usize = 1000;
+/// GitHub's limit.
 const LONGEST_NOTES: usize = 125_000;
 
 #[derive(Serialize)]
@@ -38,6 +35,8 @@ pub struct Release<'a> {
     gh: Gh<'a>,
     /// Whether it is a draft, or not there, before this run.
     hidden: bool,
+    /// Holds each asset under its name.
+    files: Scratch,
     pub summary: Summary,
 }
 
@@ -55,7 +54,8 @@ impl<'a> Release<'a> {
             )
             .help("commit, tag and release again, or pass --only images"));
         };
-        let mut assets = assets(dist)?;
+        let files = Scratch::new()?;
+        let mut assets = assets::gather(project, dist, &files.path)?;
         let repo = Repo::open(session)?;
         let gh = repo.gh()?;
         let tags = project.config.tag_pattern()?;
@@ -72,7 +72,7 @@ impl<'a> Release<'a> {
             }
         };
         if let Some(earlier) = earlier {
-            compare(session, &gh, earlier, dist, &mut assets, request.overwrite)?;
+            compare(&gh, earlier, &files.path, &mut assets, request.overwrite)?;
         }
         let is_superseded = (all.iter().filter(|it| !it.draft && !it.prerelease))
             .filter_map(|release| tags.version_of(&release.tag_name))
@@ -93,73 +93,29 @@ impl<'a> Release<'a> {
         Ok(Self {
             gh,
             hidden,
+            files,
             summary,
         })
     }
 
-    pub fn send(&mut self, session: &Session, dist: &Checked) -> Result<()> {
+    pub fn send(&mut self, session: &Session) -> Result<()> {
         let (gh, summary) = (&self.gh, &mut self.summary);
         let tag = &summary.tag;
         if let Some(notes) = &summary.notes {
             session.reporter.status("Drafting", tag);
             summary.url = Some(gh.create_draft(tag, notes, summary.prerelease)?);
         }
-        with_scratch(|scratch| {
-            for asset in summary.assets.iter().filter(|asset| asset.action.sends()) {
-                session.reporter.status("Uploading", &asset.name);
-                // gh names an asset after its file, and cuts a path at any `#`.
-                let link = scratch.join(&asset.name);
-                std::os::unix::fs::symlink(dist.folder.join(&asset.path), &link)
-                    .context(|| format!("cannot create {link}"))?;
-                gh.upload(tag, &link, asset.action == Action::Replace)?;
-            }
-            Ok(())
-        })?;
+        for asset in summary.assets.iter().filter(|asset| asset.action.sends()) {
+            session.reporter.status("Uploading", &asset.name);
+            let file = self.files.path.join(&asset.name);
+            gh.upload(tag, &file, asset.action == Action::Replace)?;
+        }
         if self.hidden && !summary.draft {
             session.reporter.status("Publishing", tag);
             summary.url = Some(gh.publish_draft(tag, summary.latest)?);
         }
         Ok(())
     }
-}
-
-/// Every file of the release. GitHub has no folders, so a path's parts are joined.
-fn assets(dist: &Checked) -> Result<Vec<Item>> {
-    let paths = dist.manifest.files().map(|(path, _)| path);
-    let (mut items, mut names, mut problems) = (Vec::new(), HashSet::new(), Problems::default());
-    for path in paths.chain([CHECKSUMS, MANIFEST]) {
-        let name = path.replace('/', "-");
-        let facts = dist.folder.join(path).metadata();
-        if facts.context(|| format!("cannot read {path}"))?.len() > LARGEST_ASSET {
-            problems.push(
-                Error::new(format!(
-                    "{path} is too large for GitHub, whose limit is 2 GiB"
-                ))
-                .help("split the package, or leave its format out with `release --format`"),
-            );
-        }
-        if !names.insert(name.to_lowercase()) {
-            problems.push(
-                Error::new(format!("two files would be the asset {name}"))
-                    .help("rename one of the packages or programs"),
-            );
-        }
-        items.push(Item {
-            name,
-            path: path.to_owned(),
-            action: Action::Upload,
-        });
-    }
-    if items.len() > MOST_ASSETS {
-        problems.push(
-            Error::new(format!(
-                "GitHub takes {MOST_ASSETS} files a release, not {}",
-                items.len()
-            ))
-            .help("release fewer formats, and serve packages with `xship repo`"),
-        );
-    }
-    problems.finish().map(|()| items)
 }
 
 /// Left to itself, GitHub would make the tag at the tip of the default branch.
@@ -178,10 +134,9 @@ fn check_tag(gh: &Gh, tag: &str, commit: &str, remote: &str) -> Result<()> {
 
 /// Settles what to do with each asset that the release has already.
 fn compare(
-    session: &Session,
     gh: &Gh,
     release: &releases::Release,
-    dist: &Checked,
+    files: &Utf8Path,
     items: &mut [Item],
     overwrite: bool,
 ) -> Result<()> {
@@ -189,15 +144,15 @@ fn compare(
     let held = gh.assets(release)?.into_iter();
     let mut held: BTreeMap<_, _> = held.map(|asset| (asset.name.clone(), asset)).collect();
     let mut problems = Problems::default();
-    for item in items {
+    for item in items.iter_mut() {
         let Some(asset) = held.remove(&item.name) else {
             continue;
         };
-        let path = dist.folder.join(&item.path);
+        let path = files.join(&item.name);
         let (sha256, size) = hash_file(&path).context(|| format!("cannot read {path}"))?;
         let same = asset.is_whole()
             && asset.size == size
-            && with_scratch(|scratch| gh.sha256_of(tag, &asset, scratch))? == sha256;
+            && gh.sha256_of(tag, &asset, &Scratch::new()?.path)? == sha256;
         item.action = if same {
             Action::Present
         } else {
@@ -207,16 +162,34 @@ fn compare(
             problems.push(taken(&format!("{} of {tag}", item.name)));
         }
     }
-    if release.draft && !held.is_empty() {
-        let names = Vec::from_iter(held.into_keys()).join(", ");
-        session.reporter.warn(
-            Error::new(format!(
-                "the draft {tag} also holds {names}, which the manifest lacks"
-            ))
-            .help("they stay; remove any that is stale with `gh release delete-asset`"),
-        );
+    let Some(unsent) = items.iter().find(|item| item.action.sends()) else {
+        return check_leftovers(tag, held.keys().filter(|_| release.draft));
+    };
+    if release.immutable && !release.draft {
+        return Err(Error::new(format!(
+            "the release {tag} is immutable on GitHub, so it cannot take this {}",
+            unsent.name
+        ))
+        .help("release a new version, and let `xship publish` make its release"));
+    }
+    if release.draft || items.iter().any(|item| item.action == Action::Replace) {
+        problems.take(check_leftovers(tag, held.keys()));
     }
     problems.finish()
+}
+
+/// A file of an earlier build would go out beside this one's, with no checksum to cover it.
+fn check_leftovers<'a>(tag: &str, names: impl Iterator<Item = &'a String>) -> Result<()> {
+    let stale = names.filter(|name| assets::looks_released(name));
+    let errors = stale.map(|name| {
+        Error::new(format!(
+            "the release {tag} holds {name}, which the manifest lacks"
+        ))
+        .help(format!(
+            "remove it with `gh release delete-asset {tag} {name}`"
+        ))
+    });
+    errors.reduce(Error::and).map_or(Ok(()), Err)
 }
 
 fn notes(session: &Session, commit: &str, request: &Request) -> Result<String> {
@@ -243,10 +216,4 @@ fn notes(session: &Session, commit: &str, request: &Request) -> Result<String> {
         );
     }
     Ok(text)
-}
-
-fn with_scratch<T>(work: impl FnOnce(&Utf8Path) -> Result<T>) -> Result<T> {
-    let failed = || "cannot create a temporary folder";
-    let folder = tempfile::tempdir().context(failed)?;
-    work(<&Utf8Path>::try_from(folder.path()).context(failed)?)
 }

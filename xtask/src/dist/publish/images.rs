@@ -1,14 +1,17 @@
 //! Which of an image's tags to push, and pushing them.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use semver::Version;
 
-use super::{Action, Item, Request};
+use super::{Action, Item, Request, Scratch, taken};
 use crate::dist::checked::Checked;
+use crate::dist::contents;
 use crate::dist::manifest::Artifact;
-use crate::error::{Error, Problems, Result};
-use crate::forge::skopeo::{Skopeo, is_loopback};
+use crate::error::{Context, Error, Problems, Result};
+use crate::forge::skopeo::{Held, Skopeo};
+use crate::formats::oci::Layout;
 use crate::model::Reference;
 use crate::payload::hash_bytes;
 use crate::project::Session;
@@ -31,12 +34,19 @@ impl<'a> Pushes<'a> {
         }
         (artifacts.iter().flat_map(|it| &it.references)).try_for_each(check_registry)?;
         let skopeo = Skopeo::require(session, "publishing an image")?;
+        skopeo.check_can_push(&dist.folder)?;
         let (mut list, mut problems) = (Vec::new(), Problems::default());
         for artifact in artifacts {
+            // Several tags name one image, which is fetched once.
+            let mut compared = HashMap::new();
             for reference in &artifact.references {
-                let action = match held(session, &skopeo, dist, &reference.name)? {
-                    Some(held) => decide(artifact, reference, &held, request),
-                    None => Ok(Action::Upload),
+                let action = match skopeo.inspect(&dist.folder, &reference.name)? {
+                    Held::Manifest(held) => decide(artifact, reference, &held, request, || {
+                        let compare = || is_rebuild(&skopeo, dist, artifact, reference, &held);
+                        compared.entry(held.clone()).or_insert_with(compare).clone()
+                    }),
+                    Held::Denied if !request.first_push => return Err(denied(&reference.name)),
+                    Held::Denied | Held::Nothing => Ok(Action::Upload),
                 };
                 let item = problems.take(action).map(|action| Item {
                     name: reference.name.clone(),
@@ -72,29 +82,44 @@ fn check_registry(Reference { name, .. }: &Reference) -> Result<()> {
     }
 }
 
-/// The index or manifest that a registry has under a name.
-fn held(session: &Session, skopeo: &Skopeo, dist: &Checked, name: &str) -> Result<Option<String>> {
-    let image = format!("docker://{name}");
-    let args = ["inspect", "--raw", "--retry-times=2"].into_iter();
-    let args = args.chain(is_loopback(name).then_some("--tls-verify=false"));
-    let error = match skopeo.run(&dist.folder, args.chain([&*image])) {
-        Ok(manifest) => return Ok(Some(manifest)),
-        Err(error) => error,
-    };
-    let said = error.to_string().to_lowercase().replace('_', " ");
-    let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
-    if says(&["manifest unknown", "name unknown", "not found"]) {
-        return Ok(None);
+fn denied(name: &str) -> Error {
+    let registry = name.split('/').next().unwrap_or_default();
+    Error::new(format!(
+        "the registry will not say whether it has {name}, so a push could overwrite it"
+    ))
+    .help(format!(
+        "run `skopeo login {registry}` as a user who may pull; if the image has never been \
+         pushed, pass --first-push this once"
+    ))
+}
+
+/// Whether the registry's image differs from ours only in its dates and its commit.
+fn is_rebuild(
+    skopeo: &Skopeo,
+    dist: &Checked,
+    artifact: &Artifact,
+    reference: &Reference,
+    held: &str,
+) -> Result<bool> {
+    let name = &reference.name;
+    let mut images = Layout::open(&dist.folder.join(&artifact.path))?.images()?;
+    images.retain(|image| reference.arch.is_none_or(|arch| arch == image.arch));
+    let held: serde_json::Value = serde_json::from_str(held).unwrap_or_default();
+    if held["manifests"].as_array().map_or(1, Vec::len) != images.len() {
+        return Ok(false);
     }
-    // Some registries answer so for a repository that the first push will create.
-    if says(&["denied", "unauthorized", "403 (forbidden)"]) {
-        session.reporter.warn(
-            Error::new(format!("the registry will not say whether it has {name}"))
-                .help("unless this is the image's first push, run `skopeo login REGISTRY`"),
-        );
-        return Ok(None);
+    for ours in images {
+        let scratch = Scratch::new()?;
+        skopeo.pull(name, ours.arch, &scratch.path, "held")?;
+        let Some(theirs) = Layout::open(&scratch.path.join("held"))?.find(None, ours.arch)? else {
+            return Ok(false);
+        };
+        let digest = |image| contents::of_image(image).context(|| format!("cannot read {name}"));
+        if digest(&ours)? != digest(&theirs)? {
+            return Ok(false);
+        }
     }
-    Err(error)
+    Ok(true)
 }
 
 fn decide(
@@ -102,16 +127,18 @@ fn decide(
     reference: &Reference,
     held: &str,
     request: &Request,
+    is_rebuild: impl FnOnce() -> Result<bool>,
 ) -> Result<Action> {
     if reference.digest.strip_prefix("sha256:") == Some(&hash_bytes(held.as_bytes())) {
         return Ok(Action::Present);
     }
     if names_version(&reference.name, &image.version) {
-        return match (request.overwrite, request.keep_existing) {
-            (true, _) => Ok(Action::Replace),
-            (_, true) => Ok(Action::KeepExisting),
-            _ => Err(Error::new(format!("{} is published already, with other bytes", reference.name))
-                .help("release a new version, keep the published image with --keep-existing, or replace it with --overwrite")),
+        return if request.overwrite {
+            Ok(Action::Replace)
+        } else if is_rebuild()? {
+            Ok(Action::KeepExisting)
+        } else {
+            Err(taken(&reference.name))
         };
     }
     let held: serde_json::Value = serde_json::from_str(held).unwrap_or_default();
@@ -120,7 +147,7 @@ fn decide(
     Ok(
         match version.map(|version| version.cmp_precedence(&image.version)) {
             Some(Ordering::Greater) => Action::KeepNewer,
-            Some(Ordering::Equal) if request.keep_existing => Action::KeepExisting,
+            Some(Ordering::Equal) if !request.overwrite && is_rebuild()? => Action::KeepExisting,
             _ => Action::Replace,
         },
     )

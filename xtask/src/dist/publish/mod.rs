@@ -3,6 +3,7 @@
 //! A run asks what is there already, refuses before it has sent anything, and sends only what is
 //! lacking. It keeps no record of its own, so any machine with the same folder can finish it.
 
+mod assets;
 mod github;
 mod images;
 
@@ -12,8 +13,8 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::checked::Checked;
-use super::coverage;
-use crate::error::{Error, Problems, Result};
+use super::{coverage, tag};
+use crate::error::{Context, Error, Problems, Result};
 use crate::history::Lookup;
 use crate::model::{Arch, keyword};
 use crate::project::{Project, Session};
@@ -41,7 +42,8 @@ pub struct Request {
     pub lookup: Lookup,
     pub draft: bool,
     pub overwrite: bool,
-    pub keep_existing: bool,
+    /// Whether a registry that denies a read is taken to lack the image.
+    pub first_push: bool,
     pub allow_dirty: bool,
     /// The architectures that must be there. Empty leaves it to the config.
     pub arches: Vec<Arch>,
@@ -57,7 +59,7 @@ pub enum Action {
     Present,
     /// A tag such as `latest` stays on the later version that it names.
     KeepNewer,
-    /// This version is there with other bytes, which stay.
+    /// This version is there with the same contents, from an earlier build, and stays.
     KeepExisting,
 }
 
@@ -96,6 +98,10 @@ pub fn run(session: &Session, request: &Request) -> Result<Outcome> {
     if !request.allow_dirty {
         problems.take(dist.require_clean());
     }
+    // GitHub is asked for its own tag, which this clone need not have.
+    let is_final = request.only == Some(Destination::Images) && !dist.is_preview();
+    let destination = is_final.then_some("a registry under a final version");
+    problems.take(tag::check(&project, &dist, destination));
     let images = (request.only != Some(Destination::GitHub))
         .then(|| images::Pushes::plan(session, &dist, request))
         .and_then(|plan| problems.take(plan))
@@ -108,11 +114,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Outcome> {
     if !request.dry_run {
         // The release comes last, because it announces the rest.
         (images.iter().try_for_each(|it| it.send(session, &dist)))
-            .and_then(|()| {
-                release
-                    .iter_mut()
-                    .try_for_each(|it| it.send(session, &dist))
-            })
+            .and_then(|()| release.iter_mut().try_for_each(|it| it.send(session)))
             .map_err(|error| {
                 error.help("run `xship publish` again: it sends only what is lacking")
             })?;
@@ -128,4 +130,21 @@ pub fn run(session: &Session, request: &Request) -> Result<Outcome> {
 fn taken(what: &str) -> Error {
     Error::new(format!("{what} is published already, with other bytes"))
         .help("release a new version, or replace it with --overwrite")
+}
+
+/// A temporary folder, removed when this is dropped.
+struct Scratch {
+    path: Utf8PathBuf,
+    _guard: tempfile::TempDir,
+}
+
+impl Scratch {
+    fn new() -> Result<Self> {
+        let failed = || "cannot create a temporary folder";
+        let guard = tempfile::tempdir().context(failed)?;
+        Ok(Self {
+            path: Utf8PathBuf::try_from(guard.path().to_owned()).context(failed)?,
+            _guard: guard,
+        })
+    }
 }

@@ -6,8 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 use super::address::Channel;
+use super::order;
 use super::shelf::{Manager, Shelf};
 use crate::dist::checked::Checked;
+use crate::dist::contents;
 use crate::dist::manifest::Artifact;
 use crate::error::{Error, Problems, Result};
 use crate::formats::index::{Listing, Stored, apt, dnf};
@@ -27,8 +29,6 @@ pub struct Intake<'a> {
     pub top: &'a Utf8Path,
     pub shelves: &'a [Shelf],
     pub channel: &'a Channel,
-    /// Whether a version that the repository has stands in for one with other bytes.
-    pub keep_existing: bool,
 }
 
 impl Intake<'_> {
@@ -71,23 +71,11 @@ impl Intake<'_> {
     fn admit(&self, mut arrival: Arrival, namesakes: &[(&Shelf, &Listing)]) -> Result<Arrival> {
         let twins = namesakes
             .iter()
-            .filter(|(_, old)| self.keep_existing && is_same_version(old, &arrival.listing));
-        if let Some((shelf, old)) = twins.max_by_key(|(shelf, _)| shelf.channel == *self.channel)
-            && old.file.sha256 != arrival.listing.file.sha256
-        {
-            arrival.source = self.top.join(shelf.base()).join(&old.file.path);
-            arrival.listing = (*old).clone();
-            // Only dnf's channels have pools of their own.
-            let must_copy = arrival.manager == Manager::Dnf && shelf.channel != *self.channel;
-            if must_copy
-                && !hash_file(&arrival.source).is_ok_and(|(sha256, _)| sha256 == old.file.sha256)
-            {
-                return Err(Error::new(format!(
-                    "{} is missing or damaged, and is to be copied to {}",
-                    arrival.source, self.channel
-                ))
-                .help("fetch that file from the server"));
-            }
+            .filter(|(_, old)| is_same_version(old, &arrival.listing));
+        match twins.max_by_key(|(shelf, _)| shelf.channel == *self.channel) {
+            None => order::check(&arrival.listing, namesakes.iter().map(|(_, old)| *old))?,
+            Some((_, old)) if old.file.sha256 == arrival.listing.file.sha256 => {}
+            Some((shelf, old)) => self.keep_if_unchanged(&mut arrival, shelf, old)?,
         }
         for (shelf, old) in namesakes {
             if old.file.sha256 == arrival.listing.file.sha256 {
@@ -97,6 +85,41 @@ impl Intake<'_> {
             }
         }
         Ok(arrival)
+    }
+
+    /// Lets the repository's copy of a version stand in for a rebuild that holds the same.
+    fn keep_if_unchanged(&self, arrival: &mut Arrival, shelf: &Shelf, old: &Listing) -> Result<()> {
+        let path = self.top.join(shelf.base()).join(&old.file.path);
+        let require_file = || {
+            if hash_file(&path).is_ok_and(|(sha256, _)| sha256 == old.file.sha256) {
+                return Ok(());
+            }
+            Err(Error::new(format!(
+                "{path} is missing or damaged, and this release has the same version of {}",
+                old.name
+            ))
+            .help("fetch that file from the server, or raise the package's `revision`"))
+        };
+        let held = match &old.contents {
+            Some(digest) => digest.clone(),
+            None => require_file().and_then(|()| contents_of(arrival.manager, &path))?,
+        };
+        if arrival.listing.contents.as_ref() == Some(&held) {
+            // Only dnf's channels have pools of their own.
+            if arrival.manager == Manager::Dnf && shelf.channel != *self.channel {
+                require_file()?;
+            }
+            arrival.listing = old.clone();
+            arrival.source = path;
+        }
+        Ok(())
+    }
+}
+
+fn contents_of(manager: Manager, package: &Utf8Path) -> Result<String> {
+    match manager {
+        Manager::Apt => contents::of_deb(package),
+        Manager::Dnf => contents::of_rpm(package),
     }
 }
 
@@ -118,10 +141,11 @@ fn list(
         size: artifact.size,
         sha256: artifact.sha256.clone(),
     };
-    let listing = match manager {
+    let mut listing = match manager {
         Manager::Apt => apt::list(&source, file)?,
         Manager::Dnf => dnf::list(&source, file, signer)?,
     };
+    listing.contents = Some(contents_of(manager, &source)?);
     Ok(Arrival {
         manager,
         source,
@@ -141,6 +165,8 @@ fn check_apart(old: &Listing, holder: &Channel, arrival: &Arrival) -> Result<()>
     } else {
         return Ok(());
     };
-    Err(Error::new(message)
-        .help("clients and caches keep what they have: raise the version, or `revision`; for a package that has not changed, pass --keep-existing"))
+    Err(Error::new(message).help(
+        "clients and caches keep what they have, so a package whose contents or signing key \
+         changed needs a higher `version` or `revision`",
+    ))
 }

@@ -4,8 +4,9 @@
 
 mod address;
 mod clients;
-mod doubts;
+mod destination;
 mod intake;
+mod order;
 mod shelf;
 mod swap;
 mod trust;
@@ -19,9 +20,10 @@ use serde::Serialize;
 pub use address::Channel;
 
 use super::checked::Checked;
-use crate::error::{Context, Error, Result};
+use super::{coverage, tag};
+use crate::error::{Context, Error, Problems, Result};
 use crate::files::{self, FolderLock};
-use crate::model::{Format, PackageName};
+use crate::model::{Arch, Format, PackageName};
 use crate::payload::hash_file;
 use crate::project::{Project, Session};
 use crate::sign::Signer;
@@ -38,8 +40,10 @@ pub struct Request {
     pub url: Option<String>,
     pub no_sign: bool,
     pub change_key: bool,
-    pub keep_existing: bool,
+    pub allow_unsigned: bool,
     pub allow_dirty: bool,
+    /// The architectures that must be there. Empty leaves it to the config.
+    pub arches: Vec<Arch>,
     pub dry_run: bool,
 }
 
@@ -69,39 +73,44 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome> {
     let url = request.url.clone().map(Url::try_from).transpose()?;
     let project = Project::load(session)?;
     let time = now(&project)?;
-    let signer = match request.no_sign {
-        true => None,
-        false => Signer::load(&project, time)?,
+    let signer = if request.no_sign {
+        None
+    } else {
+        Signer::load(&project, time)?
     };
     let dist = Checked::open(session, &project, request.out.as_deref())?;
-    if !request.allow_dirty {
-        dist.require_clean()?;
+    let top = request.to.as_ref().map(|to| session.dir.join(to));
+    let top = destination::resolve(&top.unwrap_or(dist.folder.join("repo")));
+    let channel = request.channel.clone();
+    let channel = channel.unwrap_or(Channel::default_for(dist.is_preview()));
+    let mut problems = Problems::default();
+    problems.take(destination::check_folder(&top, &dist.folder));
+    let is_stable = destination::is_stable(&top, &channel);
+    problems.take(check_release(&project, &dist, &request, is_stable));
+    if signer.is_none() && !request.allow_unsigned {
+        problems.push(unsigned(&project, &top));
     }
-    let top = (request.to.as_ref()).map_or(dist.folder.join("repo"), |to| session.dir.join(to));
-    let _lock = lock(session, &top, &dist, request.dry_run)?;
-    let top = top.canonicalize_utf8().unwrap_or(top);
+    problems.finish()?;
+    let must_lock = !request.dry_run || top.exists();
+    let lock = must_lock.then(|| FolderLock::acquire(&top, session.reporter));
+    let _lock = lock.transpose()?;
+    let top = destination::resolve(&top);
 
     let mut shelves = Shelf::read_all(&top)?;
-    if !request.change_key {
-        trust::check(&shelves, signer.as_ref())?;
-    }
+    trust::check(&shelves, signer.as_ref(), request.change_key)?;
     let settings = settle(&shelves, &dist, url, signer.as_ref())?;
-    let channel = (request.channel).unwrap_or(Channel::default_for(dist.is_preview()));
-    Shelf::refuse_link(&top, &channel)?;
+    destination::check_channel(&top, &shelves, &channel)?;
     let intake = Intake {
         top: &top,
         shelves: &shelves,
         channel: &channel,
-        keep_existing: request.keep_existing,
     };
     let arrivals = intake.read(&dist, signer.as_ref())?;
-    let doubts = [
-        doubts::of_release(&project, &dist)?,
-        doubts::of_channel(&shelves, &channel),
-        doubts::of_settings(&settings),
-    ];
-    for doubt in doubts.into_iter().flatten() {
-        session.reporter.warn(doubt);
+    if settings.url.is_none() {
+        session.reporter.warn(
+            Error::new("the clients' files point at a folder on this machine")
+                .help("say once where it will be served, with --url"),
+        );
     }
     let mut outcome = Outcome {
         url: settings.url.clone().unwrap_or(Url::of_folder(&top)),
@@ -112,10 +121,14 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome> {
         packages: Vec::new(),
         clients: BTreeSet::new(),
     };
+    let indexed = shelves.len();
     let copies = shelve(arrivals, &mut shelves, &mut outcome);
     let mut client_files = BTreeMap::new();
-    for shelf in &shelves {
+    for (place, shelf) in shelves.iter().enumerate() {
         let files = clients::files(shelf, &settings, &outcome.url);
+        if place >= indexed {
+            check_never_indexed(&outcome.folder, shelf, &files[0].0)?;
+        }
         if shelf.channel == outcome.channel {
             (outcome.clients).extend(files.iter().map(|(name, _)| name.clone()));
         }
@@ -157,19 +170,50 @@ fn now(project: &Project) -> Result<u32> {
     seconds.try_into().context(|| "the clock is out of range")
 }
 
-fn lock(
-    session: &Session,
-    top: &Utf8Path,
+/// The release must be whole, and be the commit that its version names.
+fn check_release(
+    project: &Project,
     dist: &Checked,
-    dry_run: bool,
-) -> Result<Option<FolderLock>> {
-    if top.canonicalize().ok() == dist.folder.canonicalize().ok() {
-        return Err(Error::new("--to names the output folder itself")
-            .help("give the repository a folder of its own"));
+    request: &Request,
+    is_stable: bool,
+) -> Result<()> {
+    let mut problems = Problems::default();
+    if !request.allow_dirty {
+        problems.take(dist.require_clean());
     }
-    (!dry_run || top.exists())
-        .then(|| FolderLock::acquire(top, session.reporter))
-        .transpose()
+    let destination = is_stable.then_some("the channel stable");
+    problems.take(tag::check(project, dist, destination));
+    let mut packages = dist.manifest.clone();
+    for asked in packages.covers.values_mut() {
+        asked.retain(|format, _| format.is_managed());
+    }
+    problems.take(coverage::complete(project, &mut packages, &request.arches));
+    problems.finish()
+}
+
+fn unsigned(project: &Project, top: &Utf8Path) -> Error {
+    let remedy = match project.config.sign {
+        Some(_) => "leave out --no-sign".to_owned(),
+        None => format!("name a key under [sign] in {}", project.config.source.name),
+    };
+    Error::new(format!(
+        "{top} would not be signed, so its clients would install whatever is served to them"
+    ))
+    .help(format!("{remedy}, or pass --allow-unsigned"))
+}
+
+/// A client's file is written after its index, so one without an index shows that the index is lost.
+fn check_never_indexed(top: &Utf8Path, shelf: &Shelf, client_file: &str) -> Result<()> {
+    if top.join(client_file).exists() {
+        return Err(Error::new(format!(
+            "{top} has {client_file} but no index in {}, so a new one would lose its packages",
+            shelf.index()
+        ))
+        .help(format!(
+            "fetch that folder from the server; to start the channel afresh, remove {client_file}"
+        )));
+    }
+    Ok(())
 }
 
 /// The repository keeps its name, since apt stops at a change of Origin, and its address

@@ -3,7 +3,7 @@
 //! The catalogue lies in the index's folder, so that the two change in one step. It holds each
 //! package's entries, so that no package is read twice.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 
@@ -16,7 +16,7 @@ use crate::error::{Context, Error, Result};
 use crate::formats::index::{Heading, Listing, SIGNATURES, apt, dnf};
 use crate::model::Format;
 use crate::payload::{hash_bytes, hash_file};
-use crate::sign::Signer;
+use crate::sign::{PublicKey, Signer};
 
 const CATALOGUE: &str = "xship-catalogue.json";
 /// A signed catalogue opens with this field, whose value signs the file without it. In a file of its
@@ -25,6 +25,8 @@ const SIGNED: &str = r#"{"signature":""#;
 const SCHEMA: u32 = 1;
 /// How long a superseded index stays, for clients and caches that still hold its Release or repomd.xml.
 const GRACE_SECONDS: u32 = 7 * 24 * 60 * 60;
+/// How many superseded indexes stay, however many releases come in that time.
+const MOST_RETIRED: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Manager {
@@ -40,6 +42,11 @@ impl Manager {
             Self::Apt => Format::Deb,
             Self::Dnf => Format::Rpm,
         }
+    }
+
+    /// A channel's folder, from the top.
+    pub fn folder(self, channel: &Channel) -> Utf8PathBuf {
+        Utf8Path::new(self.channels()).join(channel.as_str())
     }
 
     /// The folder that has one folder for each channel.
@@ -108,15 +115,15 @@ impl Shelf {
             };
             for entry in entries.context(|| format!("cannot read {folder}"))? {
                 // A link is another name for a channel.
+                let kind = entry.file_type();
                 if let Ok(channel) = entry.file_name().parse()
-                    && entry.file_type().is_ok_and(|kind| kind.is_dir())
+                    && kind
+                        .context(|| format!("cannot read {}", entry.path()))?
+                        .is_dir()
                 {
                     let mut shelf = Self::empty(manager, channel);
                     let index = top.join(shelf.index());
-                    if index
-                        .read_dir()
-                        .is_ok_and(|mut files| files.next().is_some())
-                    {
+                    if has_files(&index)? {
                         shelf.catalogue = read_catalogue(&index)?;
                         shelves.push(shelf);
                     }
@@ -127,28 +134,16 @@ impl Shelf {
         Ok(shelves)
     }
 
-    /// Writing through another name would replace the index of the channel that it stands for.
-    pub fn refuse_link(top: &Utf8Path, channel: &Channel) -> Result<()> {
-        let folders =
-            Manager::BOTH.map(|manager| top.join(manager.channels()).join(channel.as_str()));
-        match folders.iter().find(|folder| folder.is_symlink()) {
-            Some(link) => Err(Error::new(format!("{link} is a link to another channel"))
-                .help("name that one with --channel")),
-            None => Ok(()),
-        }
-    }
-
     /// The catalogue comes back from a server, and all that it lists is about to be signed.
-    pub fn check_signature(&self, signer: &Signer) -> Result<()> {
+    pub fn check_signature(&self, key: &PublicKey) -> Result<()> {
         let parts = self
             .catalogue
             .text
             .strip_prefix(SIGNED)
             .and_then(|rest| rest.split_once("\","));
         let holds = |(signature, rest): (&str, &str)| {
-            hex::decode(signature).is_ok_and(|signature| {
-                signer.has_signed(format!("{{{rest}").as_bytes(), &signature)
-            })
+            hex::decode(signature)
+                .is_ok_and(|signature| key.has_signed(format!("{{{rest}").as_bytes(), &signature))
         };
         match parts.is_some_and(holds) {
             true => Ok(()),
@@ -157,7 +152,8 @@ impl Shelf {
                 self.index().join(CATALOGUE)
             ))
             .help(
-                "restore it from a backup; if the change is yours, vouch for it with --change-key",
+                "restore it from a backup; if the change is yours, vouch for it with --change-key \
+                 while the key stays the same",
             )),
         }
     }
@@ -166,12 +162,12 @@ impl Shelf {
     pub fn base(&self) -> Utf8PathBuf {
         match self.manager {
             Manager::Apt => "apt".into(),
-            Manager::Dnf => Utf8Path::new(self.manager.channels()).join(self.channel.as_str()),
+            Manager::Dnf => self.manager.folder(&self.channel),
         }
     }
 
     pub fn index(&self) -> Utf8PathBuf {
-        let channel = Utf8Path::new(self.manager.channels()).join(self.channel.as_str());
+        let channel = self.manager.folder(&self.channel);
         match self.manager {
             Manager::Apt => channel,
             Manager::Dnf => channel.join(dnf::FOLDER),
@@ -219,13 +215,34 @@ impl Catalogue {
     /// Notes the files of a new index, and returns the old ones that may go.
     fn supersede(&mut self, current: BTreeMap<String, String>) -> Vec<String> {
         let previous = std::mem::replace(&mut self.files, current);
-        (self.retired).extend(previous.into_keys().map(|path| (path, self.time)));
-        (self.retired).retain(|path, _| !self.files.contains_key(path));
-        let expired = |path: &String, since: &mut u32| {
-            self.time.saturating_sub(*since) > GRACE_SECONDS || SIGNATURES.contains(&&**path)
-        };
+        // Each index gets a time of its own, so that those of one second can be counted.
+        let after_last = self
+            .retired
+            .values()
+            .max()
+            .map_or(0, |last| last.saturating_add(1));
+        let now = self.time.max(after_last);
+        self.retired
+            .extend(previous.into_keys().map(|path| (path, now)));
+        self.retired
+            .retain(|path, _| !self.files.contains_key(path));
+        let times: BTreeSet<u32> = self.retired.values().copied().collect();
+        let oldest = times.into_iter().nth_back(MOST_RETIRED - 1).unwrap_or(0);
+        let oldest = oldest.max(self.time.saturating_sub(GRACE_SECONDS));
+        let expired =
+            |path: &String, since: &mut u32| *since < oldest || SIGNATURES.contains(&&**path);
         let dropped = self.retired.extract_if(.., expired);
         dropped.map(|(path, _)| path).collect()
+    }
+}
+
+fn has_files(folder: &Utf8Path) -> Result<bool> {
+    match folder.read_dir() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        files => Ok(files
+            .context(|| format!("cannot read {folder}"))?
+            .next()
+            .is_some()),
     }
 }
 

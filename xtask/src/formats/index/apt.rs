@@ -16,6 +16,10 @@ pub const COMPONENT: &str = "main";
 pub(super) const INLINE: &str = "InRelease";
 pub(super) const DETACHED: &str = "Release.gpg";
 const PACKAGES: &str = "Packages";
+/// Debian's other architectures. apt complains at each update unless Release names every one that
+/// the client has added, and takes one that is named but has no list for empty.
+const OTHER_ARCHES: &str = "alpha arc armel hppa i386 ia64 loong64 m68k mips mips64el mipsel \
+                            powerpc ppc64 riscv64 sh4 sparc64 x32 amd64v3";
 
 pub fn list(deb: &Utf8Path, file: Stored) -> Result<Listing> {
     let read = || {
@@ -35,6 +39,7 @@ pub fn list(deb: &Utf8Path, file: Stored) -> Result<Listing> {
             name: field("Package")?,
             version: field("Version")?,
             arch: field("Architecture")?,
+            contents: None,
             entries: [(PACKAGES.to_owned(), stanza)].into(),
             file,
         })
@@ -82,7 +87,8 @@ pub fn index(heading: &Heading, listings: &[Listing], signer: Option<&Signer>) -
     } = heading;
     let release = format!(
         "Origin: {name}\nLabel: {name}\nSuite: {channel}\nCodename: {channel}\nDate: {}\n\
-         Acquire-By-Hash: yes\nArchitectures: {}\nComponents: {COMPONENT}\nSHA256:\n{sums}",
+         Acquire-By-Hash: yes\nArchitectures: {} {OTHER_ARCHES}\n\
+         Components: {COMPONENT}\nSHA256:\n{sums}",
         format_time((*time).into(), "%a, %d %b %Y %T UTC"),
         arches.join(" "),
     );

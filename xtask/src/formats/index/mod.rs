@@ -26,6 +26,9 @@ pub struct Listing {
     pub arch: String,
     #[serde(flatten)]
     pub file: Stored,
+    /// The digest of what it holds, apart from dates. Older catalogues have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contents: Option<String>,
     /// Its entry in each file of the index.
     pub entries: BTreeMap<String, String>,
 }

@@ -18,7 +18,10 @@ pub fn list(path: &Utf8Path, file: Stored, signer: Option<&Signer>) -> Result<Li
     if let Some(signer) = signer {
         let header = rpm.header_bytes().context(unreadable)?;
         let signatures = rpm.raw_signatures().unwrap_or_default();
-        if !signatures.iter().any(|it| signer.has_signed(&header, it)) {
+        if !signatures
+            .iter()
+            .any(|it| signer.public().has_signed(&header, it))
+        {
             return Err(Error::new(format!(
                 "{path} is not signed with the key {}, so dnf would refuse it",
                 signer.fingerprint()
@@ -73,6 +76,7 @@ fn describe(rpm: &PackageMetadata, file: Stored) -> Result<Listing, rpm::Error> 
         name: name.to_owned(),
         version: version.trim_start_matches("0:").to_owned(),
         arch: arch.to_owned(),
+        contents: None,
         entries: kinds.into_iter().zip(entries).collect(),
         file,
     })

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::keys::{Keyring, SIGN};
 use super::versioned;
 use crate::support::{Folder, Outcome, Run, assert_has, assert_lacks};
 
@@ -204,4 +205,73 @@ fn notes_from_a_file_are_cleaned_and_cut_to_the_limit() {
     );
     let notes = project.hub.read("releases/v1.0.0/notes");
     assert!(notes.starts_with("- é change\n- é") && notes.ends_with("limit."));
+}
+
+#[test]
+fn a_new_draft_is_waited_for() {
+    let project = Project::new();
+    project.hub.write("slow", "");
+    project.publish("").ok();
+    project.assert_whole();
+}
+
+#[test]
+fn an_immutable_release_is_refused_before_anything_is_sent() {
+    let project = Project::new();
+    project.publish("").ok();
+    let mut state = project.state("v1.0.0");
+    state["immutable"] = true.into();
+    project
+        .hub
+        .write("releases/v1.0.0/release.json", state.to_string());
+    project.publish("").ok();
+    project
+        .hub
+        .run(&format!("rm releases/v1.0.0/assets/{DEB}"))
+        .ok();
+    assert_has(
+        &project.publish("--overwrite").fails(),
+        &["immutable", "new version"],
+    );
+    project.assert_only_read();
+}
+
+#[test]
+fn a_draft_is_not_published_with_a_package_of_an_earlier_build() {
+    let project = Project::new();
+    project.publish("--draft").ok();
+    for name in ["gone_1.0.0-1_amd64.deb", "manual.pdf"] {
+        project
+            .hub
+            .write(&format!("releases/v1.0.0/assets/{name}"), "x");
+    }
+    assert_has(&project.publish("").fails(), &["delete-asset v1.0.0 gone_"]);
+    project
+        .hub
+        .run("rm releases/v1.0.0/assets/gone_1.0.0-1_amd64.deb")
+        .ok();
+    project.publish("").ok();
+}
+
+#[test]
+fn the_published_checksums_name_the_published_files_and_need_no_key_to_publish() {
+    let (project, ring) = (Project::new(), Keyring::plain());
+    let folder = &project.folder;
+    let config = folder.read("build/release.toml");
+    let config = config.replace("[release]", "[release]\nformats = ['bin', 'deb']");
+    folder.config(&format!("{config}[package.demo]\n{SIGN}"));
+    folder.write(".gitignore", "/dist\n/target\n/key.asc\n");
+    folder.run("cargo generate-lockfile").ok();
+    ring.give_to(folder);
+    project.build("1.1.0");
+    folder.run("rm key.asc").ok();
+    project.publish("").ok();
+    let assets = project.hub.join("releases/v1.1.0/assets");
+    let checked = folder.run(&format!("env -C {assets} sha256sum --strict -c SHA256SUMS"));
+    assert_has(&checked.ok(), &["bin-amd64-demo: OK"]);
+    ring.gpg(&format!(
+        "--verify {assets}/SHA256SUMS.asc {assets}/SHA256SUMS"
+    ))
+    .ok();
+    assert_lacks(&project.publish("").ok(), &["uploaded", "replaced"]);
 }

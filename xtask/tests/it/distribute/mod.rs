@@ -1,10 +1,12 @@
 //! From the output folder to users' machines, judged by GnuPG, apt, dnf, a registry and skopeo.
 
-mod clients;
+mod admission;
+pub mod clients;
 mod github;
 mod keys;
 mod registry;
 mod repositories;
+mod secrets;
 mod server;
 mod signing;
 mod updates;
@@ -26,7 +28,8 @@ impl Folder {
     #[track_caller]
     fn ship(&self, version: &str, repo_args: &str) -> serde_json::Value {
         self.xship(&format!("release --version {version}")).ok();
-        self.xship(&format!("repo --json {repo_args}")).json()
+        self.xship(&format!("repo --allow-unsigned --json {repo_args}"))
+            .json()
     }
 
     /// The digest of every file below a folder.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::release::ARCHES;
-use crate::support::{Folder, assert_has, assert_lacks};
+use crate::support::{Folder, Run, assert_has, assert_lacks};
 
 struct Registry {
     folder: Folder,
@@ -193,21 +193,75 @@ fn a_partial_or_uncommitted_release_is_published_only_when_asked_for() {
     folder
         .xship("publish --only images --arch amd64 --allow-dirty")
         .ok();
+}
 
-    folder
-        .config(&config)
-        .write("data/file", "rebuilt")
-        .commit("second");
-    folder.xship("images").ok();
-    let kept = folder
-        .xship("publish --only images --keep-existing --json")
-        .json();
-    assert!(
-        kept["images"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|image| image["action"] == "keep-existing"),
-        "{kept:#}"
+#[test]
+fn an_unchanged_image_from_a_later_commit_leaves_the_published_one() {
+    let registry = Registry::start();
+    let folder = busybox(&registry.name);
+    let config = folder.read("build/release.toml");
+    folder.config(&config.replace("[package.pkg]", "[package.pkg]\nversion = '0.7.5'"));
+    let publish = |version: &str, time: &str| {
+        folder.commit(version);
+        folder.run(&format!("git tag v{version}")).ok();
+        let mut command = folder.xship_command("images");
+        command.env("SOURCE_DATE_EPOCH", time).outcome().ok();
+        folder.xship("publish --only images")
+    };
+    let config = folder.read("build/release.toml");
+    let at = |version: &str| {
+        folder.config(&config.replace("[release]", &format!("[release]\nversion = '{version}'")));
+    };
+    at("1.0.0");
+    publish("1.0.0", "1700000000").ok();
+    at("1.1.0");
+    let said = publish("1.1.0", "1800000000").ok();
+    assert_has(&said, &["unchanged"]);
+    assert_lacks(&said, &["uploaded", "replaced"]);
+    at("1.2.0");
+    folder.write("data/file", "changed");
+    assert_has(
+        &publish("1.2.0", "1800000000").fails(),
+        &[":0.7.5 is published already"],
     );
+}
+
+#[test]
+fn a_final_image_comes_only_from_the_tagged_commit() {
+    let registry = Registry::start();
+    let folder = busybox(&registry.name);
+    folder.commit("first");
+    folder.xship("images").ok();
+    assert_has(
+        &folder.xship("publish --only images").fails(),
+        &["not tagged v1.2.3"],
+    );
+    folder.commit("second");
+    folder.run("git tag v1.2.3").ok();
+    assert_has(
+        &folder.xship("publish --only images").fails(),
+        &["v1.2.3 names the commit"],
+    );
+    assert_lacks(&registry.folder.read("log"), &["\"PUT "]);
+}
+
+#[test]
+fn a_registry_that_denies_reads_gets_nothing_but_a_first_push() {
+    let folder = busybox(&format!("{}/acme/demo", super::server::deny()));
+    folder.xship("images").ok();
+    let said = folder.xship("publish --only images").fails();
+    assert_has(&said, &["will not say", "--first-push"]);
+    assert_lacks(&said, &["Pushing"]);
+    let plan = folder.xship("publish --only images --first-push --dry-run");
+    assert_has(&plan.ok(), &["would upload"]);
+}
+
+#[test]
+fn a_skopeo_that_cannot_keep_digests_fails_the_dry_run() {
+    let folder = busybox("localhost/demo");
+    folder.xship("images").ok();
+    folder.write_executable("old/skopeo", "#!/bin/sh\necho skopeo version 1.4.1");
+    let mut command = folder.xship_command("publish --only images --dry-run");
+    command.env("PATH", format!("{}:{}", folder.join("old"), env!("PATH")));
+    assert_has(&command.outcome().fails(), &["skopeo 1.4", "1.6 or later"]);
 }

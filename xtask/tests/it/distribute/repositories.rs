@@ -107,7 +107,9 @@ fn a_pre_release_reaches_testing_alone_until_it_is_promoted() {
     let install = |channel| Client::both(&top, channel).map(|client| client.install());
     assert_eq!(install("stable"), ["1.0.0"; 2]);
     assert_eq!(install("testing"), ["1.1.0-rc.1"; 2]);
-    folder.xship("repo --to 'my répo' --channel ' Stable'").ok();
+    folder
+        .xship("repo --allow-unsigned --to 'my répo' --channel ' Stable'")
+        .ok();
     assert_eq!(install("stable"), ["1.1.0-rc.1"; 2]);
     assert_eq!(
         folder.ship("1.1.0+git3.abcdef0", "--dry-run")["channel"],
@@ -126,7 +128,7 @@ fn each_architecture_gets_its_own_package_and_its_dependencies() {
     folder
         .xship("release --arch amd64,armhf,arm64,ppc64le")
         .ok();
-    folder.xship("repo").ok();
+    folder.xship("repo --allow-unsigned").ok();
     for (arch, deb, rpm) in [
         ("armhf", "armhf", "armv7hl"),
         ("ppc64le", "ppc64el", "ppc64le"),
@@ -212,7 +214,7 @@ fn a_change_of_key_must_be_asked_for_and_reaches_every_channel() {
     let folder = served(&Keyring::plain());
     let before = folder.snapshot("dist/repo");
     assert_has(
-        &folder.xship("repo --no-sign").fails(),
+        &folder.xship("repo --no-sign --allow-unsigned").fails(),
         &["no signature", "--change-key"],
     );
     folder.xship("release --version 2.0.0-rc.1 --no-sign").ok();
@@ -235,4 +237,18 @@ fn a_change_of_key_must_be_asked_for_and_reaches_every_channel() {
     assert_eq!(Client::new(&top, "testing", "repo").install(), "2.0.0-rc.1");
     let release = top.join("apt/dists/stable/Release");
     new.gpg(&format!("--verify {release}.gpg {release}")).ok();
+}
+
+#[test]
+fn apt_is_quiet_on_a_client_that_has_added_other_architectures() {
+    let folder = versioned("");
+    folder.ship("1.0.0", "");
+    let client = Client::new(&folder.join("dist/repo"), "stable", "sources");
+    let added = "APT::Architectures \"amd64,i386,riscv64\";";
+    client
+        .root
+        .write("apt.conf", client.root.read("apt.conf") + added);
+    let said = client.run("-q=0 update", "").exits(0);
+    assert_lacks(&(said.stdout + &said.stderr), &["N: ", "W: "]);
+    assert_eq!(client.install(), "1.0.0");
 }

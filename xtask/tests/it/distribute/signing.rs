@@ -144,3 +144,33 @@ fn an_expired_key_signs_again_once_it_is_extended() {
     release(&folder, "").ok();
     assert_signed(&folder, &ring, &ring.fingerprint);
 }
+
+#[test]
+fn a_key_certified_with_sha1_is_refused_until_it_is_renewed_as_the_error_says() {
+    let sha1 = format!("{LONG_AGO} --cert-digest-algo SHA1");
+    let old_subkey = Keyring::new("rsa2048 cert never", "", LONG_AGO);
+    old_subkey.add_subkey("rsa2048 sign never", &sha1);
+    for ring in [Keyring::new("rsa2048 sign never", "", &sha1), old_subkey] {
+        let folder = versioned(SIGN);
+        ring.give_to(&folder);
+        let said = release(&folder, "").fails();
+        assert_has(&said, &["certified with"]);
+        let advice = said.split('`').find_map(|part| part.strip_prefix("gpg "));
+        ring.gpg(&advice.unwrap().replace("rsa4096", "ed25519"))
+            .ok();
+        ring.give_to(&folder);
+        release(&folder, "").ok();
+        assert_signed(&folder, &ring, "");
+    }
+}
+
+#[test]
+fn a_strong_subkey_does_not_make_up_for_a_weak_primary_key() {
+    for kind in ["rsa1024", "dsa1024"] {
+        let ring = Keyring::new(&format!("{kind} cert never"), "", "");
+        ring.add_subkey("ed25519 sign never", "");
+        let folder = versioned(SIGN);
+        ring.give_to(&folder);
+        assert_has(&release(&folder, "").fails(), &["under 2048 bits"]);
+    }
+}

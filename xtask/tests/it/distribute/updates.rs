@@ -13,13 +13,15 @@ const INDEXES: [&str; 2] = [
 ];
 
 fn traced(folder: &Folder, options: &str) -> Outcome {
-    folder.run(&format!("strace -qq -o trace {options} {XSHIP} repo"))
+    folder.run(&format!(
+        "strace -qq -o trace {options} {XSHIP} repo --allow-unsigned"
+    ))
 }
 
 fn repo_on(folder: &Folder, day: u32) {
     let time = (1_700_000_000 + day * 86_400).to_string();
     folder
-        .xship_command("repo")
+        .xship_command("repo --allow-unsigned")
         .env("SOURCE_DATE_EPOCH", time)
         .outcome()
         .ok();
@@ -35,7 +37,9 @@ fn a_version_keeps_its_bytes_in_every_channel() {
     folder.xship("release --version 1.0.0").ok();
     for channel in ["stable", "testing"] {
         assert_has(
-            &folder.xship(&format!("repo --channel {channel}")).fails(),
+            &folder
+                .xship(&format!("repo --allow-unsigned --channel {channel}"))
+                .fails(),
             &[
                 "stable has pkg 1.0.0-1 for amd64, with other bytes",
                 "for x86_64",
@@ -45,7 +49,10 @@ fn a_version_keeps_its_bytes_in_every_channel() {
     }
     folder.config(&(folder.read("build/release.toml") + "epoch = 1\n"));
     folder.xship("release --version 1.0.0").ok();
-    assert_has(&folder.xship("repo").fails(), &["under the file name of"]);
+    assert_has(
+        &folder.xship("repo --allow-unsigned").fails(),
+        &["under the file name of"],
+    );
     assert_eq!(folder.snapshot("dist/repo"), before);
 }
 
@@ -53,11 +60,14 @@ fn a_version_keeps_its_bytes_in_every_channel() {
 fn mistakes_are_named_and_change_nothing() {
     let folder = versioned("");
     assert_has(
-        &folder.xship("repo").fails(),
+        &folder.xship("repo --allow-unsigned").fails(),
         &["no manifest.json", "xship release"],
     );
     folder.xship("release --format tar").ok();
-    assert_has(&folder.xship("repo").fails(), &["holds no deb or rpm"]);
+    assert_has(
+        &folder.xship("repo --allow-unsigned").fails(),
+        &["holds no deb or rpm"],
+    );
     folder.ship("1.0.0", "");
     folder.write("theirs/apt/dists/stable/Release", "Origin: another tool\n");
     let before = folder.snapshot("dist theirs");
@@ -68,12 +78,17 @@ fn mistakes_are_named_and_change_nothing() {
         ("--to dist/.", "the output folder itself"),
         ("--to theirs", "would lose the packages"),
     ] {
-        let said = folder.xship(&format!("repo {args}")).fails();
+        let said = folder
+            .xship(&format!("repo --allow-unsigned {args}"))
+            .fails();
         assert_has(&said, &[expected]);
         assert_lacks(&said, &["hunter2"]);
     }
     assert_has(
-        &folder.xship("repo --channel ../up").exits(2).stderr,
+        &folder
+            .xship("repo --allow-unsigned --channel ../up")
+            .exits(2)
+            .stderr,
         &["use up to 64"],
     );
     assert_eq!(folder.snapshot("dist theirs"), before);
@@ -84,10 +99,13 @@ fn mistakes_are_named_and_change_nothing() {
         ("{\"sche", "is damaged"),
     ] {
         folder.write(&catalogue, text);
-        assert_has(&folder.xship("repo").fails(), &[expected]);
+        assert_has(&folder.xship("repo --allow-unsigned").fails(), &[expected]);
     }
     folder.write("dist/pkg_1.0.0-1_amd64.deb", "changed");
-    assert_has(&folder.xship("repo").fails(), &["amd64.deb is damaged"]);
+    assert_has(
+        &folder.xship("repo --allow-unsigned").fails(),
+        &["amd64.deb is damaged"],
+    );
 }
 
 #[test]
@@ -177,7 +195,9 @@ fn runs_at_the_same_time_lose_no_package() {
             let folder = &folder;
             scope.spawn(move || {
                 folder
-                    .xship(&format!("repo --out {version} --to shared"))
+                    .xship(&format!(
+                        "repo --allow-unsigned --out {version} --to shared"
+                    ))
                     .ok()
             });
         }
@@ -217,37 +237,16 @@ fn adding_to_two_thousand_packages_reads_none_of_them() {
 }
 
 #[test]
-fn an_unchanged_package_with_its_own_version_can_keep_the_bytes_that_are_published() {
-    let folder = versioned(
-        "depends = ['own']\n[package.own]\nversion = '0.7.5'\nfiles = [{ src = 'data/file', dst = '/opt/own/' }]",
-    );
-    folder.ship("1.0.0-rc.1", "");
-    folder
-        .write("data/file", "rebuilt")
-        .xship("release --version 1.0.0")
-        .ok();
-    assert_has(
-        &folder.xship("repo").fails(),
-        &["own 0.7.5", "--keep-existing"],
-    );
-    for _ in 0..2 {
-        folder.xship("repo --keep-existing").ok();
-    }
-    for client in Client::both(&folder.join("dist/repo"), "stable") {
-        client.run("update", "makecache").ok();
-        client.run("install pkg", "install pkg").ok();
-        assert_eq!(client.root.read("opt/own/file"), "content\n");
-    }
-}
-
-#[test]
 fn a_channel_that_is_a_link_is_not_written_through() {
     let folder = versioned("");
     folder.ship("1.0.0", "--channel v1");
     folder.run("ln -s v1 dist/repo/rpm/stable").ok();
     let before = folder.snapshot("dist/repo");
     folder.xship("release --version 1.1.0").ok();
-    assert_has(&folder.xship("repo").fails(), &["rpm/stable is a link"]);
+    assert_has(
+        &folder.xship("repo --allow-unsigned").fails(),
+        &["rpm/stable is a link"],
+    );
     assert_eq!(folder.snapshot("dist/repo"), before);
 }
 
@@ -264,6 +263,11 @@ fn a_catalogue_that_was_edited_is_not_signed() {
     assert_has(
         &folder.xship("repo").fails(),
         &["xship-catalogue.json has changed since it was signed"],
+    );
+    Keyring::plain().give_to(&folder);
+    assert_has(
+        &folder.xship("repo --change-key").fails(),
+        &["has changed since"],
     );
 }
 
@@ -289,52 +293,62 @@ fn a_subkey_that_clients_lack_or_still_need_must_be_asked_for() {
 }
 
 #[test]
-fn the_programs_that_a_release_runs_do_not_see_the_key() {
-    let folder = versioned("");
-    folder.config(
-        &folder
-            .read("build/release.toml")
-            .replace("[release]", "[release]\nprepare = [['env']]"),
-    );
-    let secrets = [
-        ("XSHIP_SIGNING_KEY", "hush"),
-        ("XSHIP_SIGNING_PASSPHRASE", "hush"),
-    ];
-    let said = folder
-        .xship_command("release")
-        .envs(secrets)
-        .outcome()
-        .exits(0)
-        .stderr;
-    assert_has(&said, &["XSHIP_VERSION="]);
-    assert_lacks(&said, &["hush"]);
-}
-
-#[test]
 fn a_build_of_uncommitted_changes_is_refused() {
     let folder = versioned("");
     folder.commit("first");
     folder.write("data/version", "edited").xship("release").ok();
-    assert_has(&folder.xship("repo").fails(), &["uncommitted changes"]);
+    assert_has(
+        &folder.xship("repo --allow-unsigned").fails(),
+        &["uncommitted changes"],
+    );
     assert!(!folder.exists("dist/repo"));
-    folder.xship("repo --allow-dirty").ok();
+    folder.xship("repo --allow-unsigned --allow-dirty").ok();
 }
 
 #[test]
-fn a_partial_or_older_release_and_a_mistyped_channel_get_warnings() {
+fn many_releases_in_one_week_leave_a_bounded_number_of_indexes() {
     let folder = versioned("");
-    let config = folder.read("build/release.toml");
-    folder.config(&config.replace("\"amd64\"", "'amd64', 'arm64'"));
-    folder.commit("first");
-    let doubts = [
-        "nothing for arm64",
-        "another commit",
-        "did you mean stable?",
-    ];
-    folder.xship("release").ok();
-    assert_lacks(&folder.xship("repo").exits(0).stderr, &doubts);
-    folder.xship("release --arch amd64 --version 2.0.0").ok();
-    folder.commit("second");
-    let said = folder.xship("repo --dry-run --channel stabel").exits(0);
-    assert_has(&said.stderr, &doubts);
+    let counts: Vec<_> = (0..14)
+        .map(|patch| {
+            folder.xship(&format!("release --version 1.0.{patch}")).ok();
+            repo_on(&folder, 0);
+            INDEXES.map(|index| folder.snapshot(index).lines().count())
+        })
+        .collect();
+    assert!(counts[9] < counts[10]);
+    assert_eq!(counts[10], counts[13]);
+    let clients = Client::both(&folder.join("dist/repo"), "stable");
+    assert_eq!(clients.map(|client| client.install()), ["1.0.13"; 2]);
+}
+
+#[test]
+fn a_new_expiry_is_a_change_of_key_for_dnf_and_the_errors_steps_work() {
+    let (folder, ring) = (versioned(SIGN), Keyring::new("ed25519 sign 1y", "", ""));
+    ring.give_to(&folder);
+    folder.ship("1.0.0", "");
+    folder.xship("debs --out debs").ok();
+    folder.xship("repo --out debs").ok();
+    let client = Client::new(&folder.join("dist/repo"), "stable", "repo");
+    client.install();
+    ring.gpg(&format!("--quick-set-expire {} never", ring.fingerprint))
+        .ok();
+    ring.give_to(&folder);
+    folder.xship("repo --out debs").ok();
+    folder.xship("release --version 1.1.0").ok();
+    let said = folder.xship("repo").fails();
+    assert_has(&said, &["expiry", "--change-key"]);
+    folder.xship("repo --change-key").ok();
+    let step = said
+        .split('`')
+        .find(|part| part.starts_with("rpm -e"))
+        .unwrap();
+    let mut command = client.root.command("sh");
+    let line = format!("{step} --root={}", client.root.path);
+    command
+        .args(["-c", &line])
+        .env("HOME", &client.root.path)
+        .outcome()
+        .ok();
+    client.root.run("rm -r var/cache/dnf").ok();
+    assert_eq!(client.refresh().change("", "upgrade"), "1.1.0");
 }

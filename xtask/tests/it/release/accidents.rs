@@ -89,10 +89,10 @@ fn a_full_scratch_disk_is_named_and_leaves_the_last_release() {
 fn a_full_repository_disk_is_named_and_leaves_the_old_index() {
     let steps = [
         // Or the clock would date the two indexes apart.
-        r#"export SOURCE_DATE_EPOCH=1800000000; "$0" repo -q --out old --to served >/dev/null 2>&1; cp -r served before"#,
-        "repo --out new --to served",
+        r#"export SOURCE_DATE_EPOCH=1800000000; "$0" repo --allow-unsigned -q --out old --to served >/dev/null 2>&1; cp -r served before"#,
+        "repo --allow-unsigned --out new --to served",
         "(cd served/apt; grep -h ^Filename: dists/stable/main/*/Packages | cut -d' ' -f2 | xargs -n1 dpkg-deb -c >/dev/null)",
-        r#""$0" repo -q --out new --to before >/dev/null 2>&1; diff -r -x '*.sources' -x '*.list' -x '*.repo' before served"#,
+        r#""$0" repo --allow-unsigned -q --out new --to before >/dev/null 2>&1; diff -r -x '*.sources' -x '*.list' -x '*.repo' before served"#,
     ];
     as_space_returns(&released_twice(), "served", steps);
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use proptest::prelude::*;
 
 use super::{ONE_FILE, Released, noise, package};
-use crate::support::{Folder, assert_has, assert_lacks, seeded};
+use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks, seeded};
 
 fn listing(folder: &Folder) -> String {
     folder.run("ls -A dist").ok().replace('\n', " ")
@@ -175,6 +175,52 @@ fn a_run_killed_while_moving_files_is_completed_by_the_next() {
         "SHA256SUMS manifest.json pkg-2.0.0-1.x86_64.rpm pkg-2.0.0-linux-amd64.tar.gz pkg_2.0.0-1_amd64.deb "
     );
     assert_sums_hold(&folder);
+}
+
+#[test]
+fn a_kill_at_any_step_of_the_last_moves_leaves_one_release_whole() {
+    // The package `own` has one file name in both releases, and other bytes.
+    let folder = package(
+        &format!("{ONE_FILE}\n[package.own]\nversion = '0.1.0'\n{ONE_FILE}")
+            .replacen("/pkg/", "/other/", 1),
+    );
+    folder.xship("debs --version 1.0.0 --out old").ok();
+    folder.write("data/file", "changed");
+    folder.xship("debs --version 2.0.0 --out new").ok();
+    for call in ["rename", "unlink"] {
+        for nth in 1.. {
+            folder.run("sh -c 'rm -rf dist; cp -r old dist'").ok();
+            let kill = format!("strace -qq -o trace -e inject={call}:signal=KILL:when={nth}");
+            if folder
+                .run(&format!("{kill} {XSHIP} debs --version 2.0.0"))
+                .code
+                == Some(0)
+            {
+                assert!(nth > 1);
+                break;
+            }
+            assert_sums_hold(&folder);
+            let is_old = folder.read("dist/manifest.json") == folder.read("old/manifest.json");
+            let shown = if is_old { "old" } else { "new" };
+            folder
+                .run(&format!("cmp dist/SHA256SUMS {shown}/SHA256SUMS"))
+                .ok();
+            folder.xship("debs --version 2.0.0").ok();
+            folder.run("diff -r --no-dereference new dist").ok();
+        }
+    }
+}
+
+#[test]
+fn a_result_that_stdout_cannot_take_is_a_failure_but_a_closed_pipe_is_not() {
+    let folder = package(ONE_FILE);
+    for args in ["plan", "plan --json", "schema", "--help", "--version"] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let said = folder.xship_command(args).stdout(full).outcome().fails();
+        assert_has(&said, &["cannot write the result", "No space left"]);
+        let (_, unread) = std::io::pipe().unwrap();
+        folder.xship_command(args).stdout(unread).outcome().ok();
+    }
 }
 
 #[test]

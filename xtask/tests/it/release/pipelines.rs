@@ -75,13 +75,14 @@ fn the_github_workflow_passes_actionlint_and_its_steps_make_the_release() {
     folder.xship("release --out single").ok();
     folder.run("diff -r single dist").ok();
 
-    folder.config(
-        &(folder.read("build/release.toml") + "[sign]\nkey = '{{ env.XSHIP_SIGNING_KEY }}'"),
-    );
+    folder.config(&(folder.read("build/release.toml") + "[sign]\nkey = '{{ env.GPG_KEY }}'"));
     let jobs = &pipeline(&folder, "github")["jobs"];
     folder.run("actionlint -ignore SC2016 ci.yml").ok();
-    assert_has(&jobs["merge"].to_string(), &["secrets.XSHIP_SIGNING_KEY"]);
-    assert_lacks(&jobs["build"].to_string(), &["XSHIP_SIGNING"]);
+    assert_has(&jobs["merge"].to_string(), &["secrets.GPG_KEY"]);
+    assert_lacks(
+        &jobs["build"].to_string(),
+        &["secrets.GPG_KEY", "XSHIP_SIGNING"],
+    );
     run_job("plan", "");
     run_job("build", "amd64");
 }
@@ -118,6 +119,33 @@ fn a_pipeline_runs_the_xtask_or_must_be_told_how_to_install_xship() {
     let text = folder.xship(&format!("-C {} ci github", repository())).ok();
     assert_has(&text, &["cargo xtask verify"]);
     folder.write("ci.yml", text).run("actionlint ci.yml").ok();
+}
+
+#[test]
+fn a_pipeline_fetches_submodules_lfs_files_and_cross_compilers_where_they_are_used() {
+    let folder = two_arches();
+    folder.commit("first");
+    for forge in ["github", "gitlab"] {
+        assert_lacks(
+            &pipeline(&folder, forge).to_string(),
+            &["recursive", "lfs", "g++"],
+        );
+    }
+    folder
+        .config("[release]\narches = ['amd64', 'arm64']\nlinker = 'system'")
+        .write(".gitmodules", "[submodule \"a\"]\npath = a\nurl = ../a\n")
+        .write("data/.gitattributes", "*.bin filter=lfs -text\r\n");
+    let jobs = &pipeline(&folder, "github")["jobs"];
+    folder.run("actionlint -ignore SC2016 ci.yml").ok();
+    let checkout = json!({ "fetch-depth": 0, "submodules": "recursive", "lfs": true });
+    for job in ["plan", "build", "merge"] {
+        assert_eq!(jobs[job]["steps"][0]["with"], checkout);
+    }
+    assert_has(&jobs["build"].to_string(), &["g++-aarch64-linux-gnu"]);
+    let jobs = pipeline(&folder, "gitlab");
+    assert_eq!(jobs["variables"]["GIT_SUBMODULE_STRATEGY"], "recursive");
+    assert_has(&jobs.to_string(), &["git-lfs", "g++-aarch64-linux-gnu"]);
+    run_step(&folder, &jobs["build"]["script"][0], "amd64");
 }
 
 #[test]
