@@ -17,7 +17,11 @@ use crate::formats::oci::config::STANDARD;
 use crate::payload::{Hashing, hash_bytes};
 
 /// The header has each file's digest, so the payload's own digest and packing add nothing.
-const INCIDENTAL_TAGS: [IndexTag; 10] = [
+/// The requirements name the compression among the rest, and so are read apart.
+const INCIDENTAL_TAGS: [IndexTag; 13] = [
+    IndexTag::RPMTAG_REQUIRENAME,
+    IndexTag::RPMTAG_REQUIREVERSION,
+    IndexTag::RPMTAG_REQUIREFLAGS,
     IndexTag::RPMTAG_HEADERIMMUTABLE,
     IndexTag::RPMTAG_BUILDTIME,
     IndexTag::RPMTAG_FILEMTIMES,
@@ -57,6 +61,16 @@ pub fn of_rpm(path: &Utf8Path) -> Result<String> {
         for (tag, data) in rpm.header.get_all_entries()? {
             if !INCIDENTAL_TAGS.iter().any(|it| *it as u32 == tag) {
                 text += &format!("{tag} {}\n", spell(&data));
+            }
+        }
+        for needed in rpm.get_requires()? {
+            if !needed.name.starts_with("rpmlib(") {
+                text += &format!(
+                    "{} {} {}\n",
+                    needed.name,
+                    needed.flags.bits(),
+                    needed.version
+                );
             }
         }
         for bytes in rpm.raw_signatures().unwrap_or_default() {

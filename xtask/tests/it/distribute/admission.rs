@@ -140,7 +140,7 @@ fn a_mistyped_channel_or_a_part_of_a_repository_is_not_made_a_new_one() {
     );
     assert_eq!(folder.run("find site").ok(), before);
     folder.run("mkdir -p site/apt/dists/stabel").ok();
-    for channel in ["stabel", "unstable", "stable2"] {
+    for channel in ["unstable", "stable2", "stabel"] {
         repo(&format!("--to site --channel {channel}")).ok();
     }
 }

@@ -147,7 +147,7 @@ fn an_expired_key_signs_again_once_it_is_extended() {
 
 #[test]
 fn a_key_certified_with_sha1_is_refused_until_it_is_renewed_as_the_error_says() {
-    let sha1 = format!("{LONG_AGO} --cert-digest-algo SHA1");
+    let sha1 = format!("{LONG_AGO} --allow-weak-key-signatures --cert-digest-algo SHA1");
     let old_subkey = Keyring::new("rsa2048 cert never", "", LONG_AGO);
     old_subkey.add_subkey("rsa2048 sign never", &sha1);
     for ring in [Keyring::new("rsa2048 sign never", "", &sha1), old_subkey] {
