@@ -65,7 +65,7 @@ impl Assembler<'_> {
         let mut package = Package {
             id: spec.id.clone(),
             meta: spec.meta.clone(),
-            scripts: scripts::generate(&spec.id, &spec.lifecycle, &spec.meta.relations, &entries),
+            scripts: scripts::generate(&spec.id, &spec.lifecycle, &entries),
             control_files: spec.control_files.clone(),
             time: self.plan.stamp.time,
             entries,

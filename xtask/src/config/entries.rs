@@ -130,7 +130,7 @@ pub struct Service {
     pub enable: Option<bool>,
     /// Whether to start it then. Default: true, unless only a timer, socket or path starts it.
     pub start: Option<bool>,
-    /// restart (the default) or none.
+    /// restart (the default); stop, to stop it before its files change and start it after; or none.
     pub on_upgrade: Option<Text>,
     /// For a template, the instances to enable and start.
     #[serde(default)]

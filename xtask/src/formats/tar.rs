@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tar::{EntryType, Header};
 
-use crate::model::{Access, Entry, Kind, Mode};
+use crate::model::{Access, Account, Entry, Kind, Mode};
 use crate::payload::{Body, Sink};
 
 const BLOCK: usize = 512;
@@ -85,6 +85,8 @@ fn write_member(
     ids: Option<Ids>,
     time: u32,
 ) -> io::Result<()> {
+    /// The id of the user and the group that have no rights.
+    const NOBODY: u64 = 65534;
     let (entry_type, size) = match kind {
         Kind::File(body, _) => (EntryType::Regular, body.size),
         Kind::Folder => (EntryType::Directory, 0),
@@ -97,6 +99,13 @@ fn write_member(
     } else {
         header.set_username(access.owner.as_str())?;
         header.set_groupname(access.group.as_str())?;
+        // Where the name is unknown, tar and dpkg take the id, and 0 would lend root's rights.
+        if access.mode.is_setuid() && access.owner != Account::ROOT {
+            header.set_uid(NOBODY);
+        }
+        if access.mode.is_setgid() && access.group != Account::ROOT {
+            header.set_gid(NOBODY);
+        }
     }
     if let Kind::Link(target) = kind {
         set_name(

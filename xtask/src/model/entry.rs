@@ -170,6 +170,14 @@ impl Mode {
     pub fn is_executable(self) -> bool {
         self.0 & 0o111 != 0
     }
+
+    pub fn is_setuid(self) -> bool {
+        self.0 & 0o4000 != 0
+    }
+
+    pub fn is_setgid(self) -> bool {
+        self.0 & 0o2000 != 0
+    }
 }
 
 impl FromStr for Mode {
@@ -295,6 +303,16 @@ impl<C> Entry<C> {
 
     pub fn is_folder(&self) -> bool {
         matches!(self.kind, Kind::Folder)
+    }
+
+    /// The user and the group whose rights a program runs with, where that is not root.
+    pub fn runs_as(&self) -> [Option<&Account>; 2] {
+        let Access {
+            mode, owner, group, ..
+        } = &self.access;
+        [(mode.is_setuid(), owner), (mode.is_setgid(), group)].map(|(set, account)| {
+            (set && !self.is_folder() && *account != Account::ROOT).then_some(account)
+        })
     }
 
     /// A folder that is root's, with the usual mode.

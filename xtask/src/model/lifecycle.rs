@@ -1,13 +1,13 @@
 //! What happens around installing and removing: users, systemd units and scripts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Account, Format, InstallPath};
+use super::{Account, Entry, Format, InstallPath};
 use crate::error::{Error, Result, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -19,9 +19,39 @@ pub struct Lifecycle {
     pub hooks: BTreeMap<Hook, Script>,
     /// The scripts under debs/ or rpms/.
     pub own_scripts: BTreeMap<Slot, Script>,
+    /// Folders and links under /run, which the scripts make because no package can own them.
+    pub volatile: Vec<Entry<()>>,
+    /// Owners and groups of files that the package does not create, and that a system may lack.
+    pub foreign_accounts: BTreeSet<Account>,
+    pub upgrade: Upgrade,
+}
+
+/// What the scripts know of the releases before this one.
+#[derive(Clone, Debug, Default)]
+pub struct Upgrade {
+    /// The packages that this one takes files over from.
+    pub predecessors: Vec<String>,
+    /// Each config file that says where it was before. `None` says that it is new.
+    pub origins: BTreeMap<InstallPath, Option<InstallPath>>,
+    /// Config files that another package of the release may be about to take over.
+    pub handed_over: BTreeSet<InstallPath>,
+}
+
+impl Upgrade {
+    /// The old and the new path of each config file that has moved.
+    pub fn moves(&self) -> impl Iterator<Item = [&str; 2]> {
+        let origins = self.origins.iter();
+        origins.filter_map(|(new, old)| Some([old.as_ref()?.as_str(), new.as_str()]))
+    }
 }
 
 impl Lifecycle {
+    /// Whether a script that the user wrote holds the text, and so may look after what it names.
+    pub fn scripts_mention(&self, text: &str) -> bool {
+        let mut scripts = self.hooks.values().chain(self.own_scripts.values());
+        scripts.any(|script| script.text.contains(text))
+    }
+
     /// The users and groups that the package creates.
     pub fn accounts(&self) -> impl Iterator<Item = &Account> {
         self.users
@@ -123,6 +153,9 @@ pub struct Unit {
     pub enable: bool,
     pub start: bool,
     pub restart: bool,
+    /// Whether it is stopped before an upgrade changes its files.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stop_first: bool,
     /// What `systemctl enable` would make under /etc/systemd/system.
     #[serde(skip)]
     pub links: Vec<String>,

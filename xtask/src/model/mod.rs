@@ -7,17 +7,20 @@ mod format;
 pub mod image;
 mod lifecycle;
 mod name;
+mod order;
 mod package;
 mod reference;
 mod relation;
 mod time;
-mod version;
+pub mod version;
 
 pub use arch::{Arch, Glibc, Libc, Linker, PackageArch, Target};
 pub use credits::spdx;
 pub use entry::{Access, Entry, InstallPath, Kind, Mode, Role};
 pub use format::{Codec, Compression, Format};
-pub use lifecycle::{Hook, Interpreter, Lifecycle, Script, ScriptFlag, Slot, Unit, UnitName, User};
+pub use lifecycle::{
+    Hook, Interpreter, Lifecycle, Script, ScriptFlag, Slot, Unit, UnitName, Upgrade, User,
+};
 pub use name::{Account, PackageName};
 pub use package::{Change, Identity, Meta, Package, Scriptlet};
 pub use reference::Reference;

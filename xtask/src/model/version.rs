@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::Format;
+pub use super::order::{check_order, check_order_in, compare};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -16,6 +17,15 @@ pub struct Version {
 }
 
 impl Version {
+    /// With no epoch, and the first revision.
+    pub fn plain(semver: &semver::Version) -> Self {
+        Self {
+            epoch: 0,
+            semver: semver.clone(),
+            revision: Revision::default(),
+        }
+    }
+
     /// Without epoch and revision. `~` sorts a pre-release before its release, and rpm allows no `-`.
     pub fn spelled(&self, format: Format) -> String {
         let semver::Version {
@@ -128,19 +138,19 @@ mod tests {
     use super::*;
 
     fn version(semver: &str) -> Version {
-        Version {
-            epoch: 0,
-            semver: semver.parse().unwrap(),
-            revision: Revision::default(),
-        }
+        Version::plain(&semver.parse().unwrap())
     }
 
     /// What dpkg and rpm say of a pair.
     fn orders(a: &str, b: &str) -> [Ordering; 2] {
         let [a, b] = [a, b].map(|text| version(text).full(Format::Deb));
+        spelled_orders(&a, &b)
+    }
+
+    fn spelled_orders(a: &str, b: &str) -> [Ordering; 2] {
         let dpkg = |op| {
             Command::new("dpkg")
-                .args(["--compare-versions", &a, op, &b])
+                .args(["--compare-versions", a, op, b])
                 .status()
                 .unwrap()
                 .success()
@@ -183,19 +193,31 @@ mod tests {
     }
 
     #[test]
-    fn the_documented_pairs_are_the_ones_that_differ_from_semver() {
-        assert_eq!(
-            orders("1.0.0-1", "1.0.0-alpha"),
-            [Ordering::Less, Ordering::Greater]
-        );
-        assert_eq!(orders("1.0.0-rc10", "1.0.0-rc2"), [Ordering::Greater; 2]);
-        assert_eq!(orders("1.0.0-rc-1", "1.0.0-rc.1"), [Ordering::Equal; 2]);
+    fn a_version_that_would_not_upgrade_an_earlier_one_is_refused() {
+        for (old, new, upgrades) in [
+            ("1.0.0-1", "1.0.0-alpha", false),
+            ("1.0.0-rc10", "1.0.0-rc2", false),
+            ("1.0.0-rc.1", "1.0.0-rc-1", false),
+            ("1.0.0-rc9", "1.0.0-rc10", true),
+            ("1.0.0-1", "1.0.0", true),
+        ] {
+            assert_eq!(orders(new, old) == [Ordering::Greater; 2], upgrades);
+            let verdict = check_order(&version(new).semver, [&version(old).semver]);
+            assert_eq!(verdict.is_ok(), upgrades, "{new} after {old}");
+        }
     }
 
+    const ANY: &str = r"([12]:)?1[01a.~+]{0,4}-[01a~]{1,2}";
     const USUAL: &str = r"[01]\.(0|9|10)\.[01](-(alpha|beta|rc)(\.(0|2|10)){0,2})?(\+b\.(4|10))?";
 
     proptest! {
         #![proptest_config(crate::testing::seeded(96))]
+        #[test]
+        fn our_comparison_agrees_with_dpkg_and_rpm(a in ANY, b in ANY) {
+            let ours = [Format::Deb, Format::Rpm].map(|format| compare(format, &a, &b));
+            prop_assert_eq!(ours, spelled_orders(&a, &b));
+        }
+
         #[test]
         fn dpkg_and_rpm_order_versions_as_semver_does(a in USUAL, b in USUAL, same_core: bool) {
             let (a, mut b) = (version(&a).semver, version(&b).semver);

@@ -1,7 +1,7 @@
 //! The life cycle in terms of dpkg's calls, as Debian Policy's chapter 6 lists them.
 //!
-//! An upgrade stops nothing before the new files are configured, so dpkg's rollback calls
-//! (`abort-upgrade`, `failed-upgrade`) find the old version still running and have nothing to undo.
+//! Unless a unit asks for it, an upgrade stops nothing before the new files are configured. So dpkg's
+//! rollback calls (`abort-upgrade`, `failed-upgrade`) mostly find the old version still running.
 
 use super::shell::Shell;
 use super::steps::{MAKE_STATE, START_LISTED, Steps, reads_action};
@@ -9,6 +9,7 @@ use crate::model::Slot;
 
 const UNPACKING: &str = r#"[ "$1" = install ] || [ "$1" = upgrade ]"#;
 const CONFIGURING: &str = r#"[ "$1" = configure ]"#;
+const RECONFIGURING: &str = r#"[ "$1" = configure ] && [ -n "$2" ]"#;
 const REMOVING: &str = r#"[ "$1" = remove ]"#;
 
 pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
@@ -23,8 +24,10 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
     match slot {
         Slot::BeforeUnpack => {
             shell.steps(UNPACKING, steps.create_users());
+            shell.steps(r#"[ "$1" = upgrade ]"#, steps.stop_for_upgrade());
             steps.hook(slot, UNPACKING, r#""$1""#, shell);
             steps.own_script(slot, shell);
+            shell.steps(UNPACKING, steps.need_lenders());
             shell.steps(
                 UNPACKING,
                 [
@@ -51,10 +54,14 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             if steps.has_hook(slot) || reads_action(&units) {
                 shell.step("", "action=upgrade\nif [ -z \"$2\" ] || [ -e \"$state/$package:install\" ]; then action=install; fi");
             }
+            if !steps.has_units() {
+                shell.step(RECONFIGURING, "retire_last_units");
+            }
             shell.steps(
                 CONFIGURING,
                 [
                     steps.create_listed_users(),
+                    steps.move_conffiles(),
                     steps.set_owners(),
                     steps.set_caps(),
                     steps.create_tmpfiles(),
@@ -69,6 +76,8 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             );
             steps.hook(slot, CONFIGURING, r#""$action""#, shell);
             steps.own_script(slot, shell);
+            shell.steps(RECONFIGURING, steps.retire_conffiles());
+            shell.steps(CONFIGURING, steps.set_foreign_owners());
             shell.steps(CONFIGURING, units);
             shell.steps(CONFIGURING, keeps_notes.then(|| "drop_notes".to_owned()));
             shell.steps(r#"[ "$1" = abort-remove ]"#, steps.with_units(START_LISTED));
@@ -88,6 +97,9 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             );
         }
         Slot::AfterRemoval => {
+            if !steps.stop_for_upgrade().is_empty() {
+                shell.step(r#"[ "$1" = abort-upgrade ]"#, START_LISTED);
+            }
             shell.steps(r#"[ "$1" = purge ]"#, steps.with_units("retire_units"));
             let gone = r#"[ "$1" = remove ] || [ "$1" = purge ]"#;
             shell.steps(gone, steps.reload());

@@ -9,8 +9,7 @@ mod steps;
 use std::collections::BTreeMap;
 
 use crate::model::{
-    Entry, Format, Identity, Interpreter, Lifecycle, Relation, Relations, Script, Scriptlet, Slot,
-    User,
+    Entry, Format, Identity, Interpreter, Kind, Lifecycle, Relation, Script, Scriptlet, Slot, User,
 };
 use shell::Shell;
 use steps::Steps;
@@ -20,10 +19,9 @@ const DEBCONF: &str = "/usr/share/debconf/confmodule";
 pub fn generate<C>(
     id: &Identity,
     lifecycle: &Lifecycle,
-    relations: &Relations,
     entries: &[Entry<C>],
 ) -> BTreeMap<Slot, Scriptlet> {
-    let steps = Steps::new(id, lifecycle, relations, entries);
+    let steps = Steps::new(id, lifecycle, entries);
     let scriptlet = |slot: Slot| {
         let mut shell = Shell::default();
         match id.format {
@@ -49,7 +47,12 @@ pub fn generate<C>(
             (Some(own), count) if count == 1 || own.stands_alone() => {
                 (own.interpreter.clone(), standalone(own))
             }
-            _ => (Interpreter::sh(), shell.render(id)),
+            _ => {
+                if id.format == Format::Rpm {
+                    needs.extend(shell.tool_packages().into_iter().map(Relation::named));
+                }
+                (Interpreter::sh(), shell.render(id))
+            }
         };
         Some((
             slot,
@@ -136,4 +139,23 @@ pub fn sysusers(users: &[User]) -> String {
         lines.extend(groups.iter().map(|group| format!("m {name} {group}\n")));
     }
     lines.concat()
+}
+
+/// The text of a tmpfiles.d file, which makes the folders and links again at each boot.
+pub fn tmpfiles(entries: &[Entry<()>]) -> String {
+    let escaped = |text: &str| text.replace('\\', "\\\\").replace('%', "%%");
+    let line = |Entry { path, kind, access }: &Entry<()>| {
+        let mut path = escaped(path.as_str());
+        if path.contains([' ', '"', '\'', '\\']) {
+            path = format!("\"{}\"", path.replace('"', "\\\""));
+        }
+        match kind {
+            Kind::Link(target) => format!("L {path} - - - - {}\n", escaped(target)),
+            _ => format!(
+                "d {path} {} {} {} -\n",
+                access.mode, access.owner, access.group
+            ),
+        }
+    };
+    entries.iter().map(line).collect()
 }

@@ -18,10 +18,13 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             shell.steps("", steps.has_hook(slot).then(|| ACTION.to_owned()));
             steps.hook(slot, "", r#""$action""#, shell);
             steps.own_script(slot, shell);
+            shell.steps("", steps.need_lenders());
+            shell.steps("", steps.on_moves("note_config", &[]));
             shell.steps(
                 "",
                 [steps.with_units(MAKE_STATE), steps.note_units()].concat(),
             );
+            shell.steps(r#"[ "$1" -gt 1 ]"#, steps.stop_for_upgrade());
         }
         Slot::AfterUnpack => {
             shell.steps(
@@ -31,6 +34,7 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             shell.steps("", [steps.create_tmpfiles(), steps.reload()].concat());
             steps.hook(slot, "", r#""$action""#, shell);
             steps.own_script(slot, shell);
+            shell.steps("", steps.set_foreign_owners());
             if !activation.is_empty() {
                 shell.step("", MAKE_STATE);
                 shell.steps("", steps.set_up_units());
@@ -67,6 +71,16 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             );
         }
         Slot::AfterTransaction => {
+            // By now rpm has removed the old version's files, and has set aside the edited ones.
+            let moves = steps.on_moves("move_config", &[]);
+            if !moves.is_empty() {
+                shell.steps("", moves);
+                shell.step("", r#"rm -f "$state/$package:moves""#);
+                shell.step("", r#"rmdir "$state" 2>/dev/null || :"#);
+            }
+            if !steps.lifecycle.volatile.is_empty() {
+                shell.steps("", steps.create_tmpfiles());
+            }
             steps.own_script(slot, shell);
             // With no note, %post failed, and the old version is better left running.
             let noted = r#"[ -e "$state/$package:install" ]"#;
@@ -89,5 +103,15 @@ pub fn fill<'a>(slot: Slot, steps: &Steps<'a>, shell: &mut Shell<'a>) {
             }
         }
         _ => steps.own_script(slot, shell),
+    }
+    // rpm-ostree runs scripts with /var read-only. With no notes, they only enable the units.
+    if shell.uses_notes() {
+        let scratch = if shell.has_scratch() {
+            ""
+        } else {
+            "new_scratch\n"
+        };
+        let line = format!("{scratch}state=$scratch/notes");
+        shell.first_step("[ -e /run/ostree-booted ]", line);
     }
 }

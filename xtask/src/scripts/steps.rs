@@ -1,46 +1,53 @@
 //! The lines of shell that both formats are built from. Each list is empty if there is nothing to do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::shell::{Shell, call, quote};
+use super::shell::{Shell, call};
 use crate::model::{
-    Access, Entry, Format, Identity, InstallPath, Lifecycle, PackageName, Relation, RelationKind,
-    Relations, Script, Slot, Unit, UnitName,
+    Access, Account, Entry, Format, Identity, InstallPath, Lifecycle, PackageName, Relation,
+    Script, Slot, Unit, UnitName,
 };
+
+type File<'a> = (&'a InstallPath, &'a Access);
 
 pub struct Steps<'a> {
     format: Format,
     package: PackageName,
     pub lifecycle: &'a Lifecycle,
-    /// Whether a first install may find its units running, from the package that it replaces.
-    takes_over: bool,
-    files: Vec<(&'a InstallPath, &'a Access)>,
+    files: Vec<File<'a>>,
     /// Those of them whose owner or mode dpkg may get wrong.
-    unsettled: Vec<(&'a InstallPath, &'a Access)>,
+    unsettled: Vec<File<'a>>,
+    /// Those of them with an owner or group that something else creates.
+    foreign: Vec<File<'a>>,
+    /// The accounts that setuid and setgid programs run as, each with the file that lists it.
+    lenders: BTreeSet<(&'static str, &'a Account)>,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new<C>(
-        id: &Identity,
-        lifecycle: &'a Lifecycle,
-        relations: &Relations,
-        entries: &'a [Entry<C>],
-    ) -> Self {
+    pub fn new<C>(id: &Identity, lifecycle: &'a Lifecycle, entries: &'a [Entry<C>]) -> Self {
         let facts = |entry: &'a Entry<C>| (&entry.path, &entry.access);
-        let is_unsettled = |entry: &&Entry<C>| {
-            let owners = [&entry.access.owner, &entry.access.group];
-            entry.is_folder() && !entry.is_plain_folder()
-                || lifecycle
-                    .accounts()
-                    .any(|account| owners.contains(&account))
+        let owners = |entry: &'a Entry<C>| [&entry.access.owner, &entry.access.group];
+        let is_foreign = |entry: &&'a Entry<C>| {
+            let foreign = &lifecycle.foreign_accounts;
+            owners(entry).iter().any(|owner| foreign.contains(owner))
         };
+        let is_unsettled = |entry: &&'a Entry<C>| {
+            let is_ours = lifecycle.accounts().any(|own| owners(entry).contains(&own));
+            !is_foreign(entry) && (is_ours || entry.is_folder() && !entry.is_plain_folder())
+        };
+        let lenders = entries
+            .iter()
+            .flat_map(|entry| ["passwd", "group"].into_iter().zip(entry.runs_as()))
+            .filter_map(|(list, account)| Some((list, account?)))
+            .filter(|(_, account)| lifecycle.foreign_accounts.contains(account));
         Self {
             format: id.format,
             package: id.name.clone(),
             lifecycle,
-            takes_over: !relations.of(RelationKind::Replaces).is_empty(),
             files: entries.iter().map(facts).collect(),
             unsettled: entries.iter().filter(is_unsettled).map(facts).collect(),
+            foreign: entries.iter().filter(is_foreign).map(facts).collect(),
+            lenders: lenders.collect(),
         }
     }
 
@@ -132,38 +139,64 @@ impl<'a> Steps<'a> {
     }
 
     pub fn set_owners(&self) -> Vec<String> {
-        let mut groups: BTreeMap<[String; 3], Vec<&str>> = BTreeMap::new();
-        for (path, access) in &self.unsettled {
-            let access = [
-                access.owner.to_string(),
-                access.group.to_string(),
-                access.mode.to_string(),
-            ];
-            groups.entry(access).or_default().push(path.as_str());
-        }
-        groups
+        set_owners(&self.unsettled)
+    }
+
+    /// Stops the installation before a setuid or setgid program is unpacked with no owner.
+    pub fn need_lenders(&self) -> Vec<String> {
+        self.lenders.iter().map(need_account).collect()
+    }
+
+    /// These come after the user's scripts, which may be what creates the accounts.
+    pub fn set_foreign_owners(&self) -> Vec<String> {
+        let accounts: BTreeSet<_> = self
+            .foreign
             .iter()
-            .map(|(access, paths)| {
-                call(
-                    "set_owner",
-                    access
-                        .iter()
-                        .map(String::as_str)
-                        .chain(paths.iter().copied()),
-                )
-            })
-            .collect()
+            .flat_map(|(_, access)| [("passwd", &access.owner), ("group", &access.group)])
+            .filter(|(_, account)| self.lifecycle.foreign_accounts.contains(account))
+            .collect();
+        let checks = accounts.iter().map(need_account);
+        checks.chain(set_owners(&self.foreign)).collect()
     }
 
     pub fn set_caps(&self) -> Vec<String> {
-        let line = |(path, access): &(&InstallPath, &Access)| {
-            Some(format!(
-                "setcap {} \"$root\"{}",
-                quote(access.caps.as_ref()?),
-                quote(path.as_str())
-            ))
-        };
+        let line =
+            |(path, access): &File| Some(call("set_caps", [access.caps.as_ref()?, path.as_str()]));
         self.files.iter().filter_map(line).collect()
+    }
+
+    /// `function` called with the old and the new path of each config file that has moved.
+    pub fn on_moves(&self, function: &str, more: &[&str]) -> Vec<String> {
+        let moves = self.lifecycle.upgrade.moves();
+        moves
+            .map(|paths| call(function, paths.iter().chain(more)))
+            .collect()
+    }
+
+    pub fn move_conffiles(&self) -> Vec<String> {
+        let earlier = self
+            .lifecycle
+            .upgrade
+            .predecessors
+            .iter()
+            .map(String::as_str);
+        let packages: Vec<&str> = [self.package.as_str()].into_iter().chain(earlier).collect();
+        self.on_moves("move_conffile", &packages)
+    }
+
+    /// The function leaves alone each file that the script names, so a comment is enough.
+    pub fn retire_conffiles(&self) -> Vec<String> {
+        let kept = self.lifecycle.upgrade.handed_over.iter();
+        kept.map(|path| format!("# Another package takes over {path}"))
+            .chain(["retire_conffiles".to_owned()])
+            .collect()
+    }
+
+    pub fn stop_for_upgrade(&self) -> Vec<String> {
+        let stop = self.on_units("stop_for_upgrade", |unit| unit.stop_first);
+        stop.into_iter()
+            .flat_map(|line| [MAKE_STATE.to_owned(), line])
+            .collect()
     }
 
     /// For sysusers.d files that the package ships by hand. rpm systems have a trigger for that.
@@ -184,7 +217,19 @@ impl<'a> Steps<'a> {
         let configs = self.files.iter().filter(|(path, _)| {
             path.split().0.ends_with("/lib/tmpfiles.d/") && path.name().ends_with(".conf")
         });
-        nonempty("create_tmpfiles", configs.map(|(path, _)| path.name()))
+        let mut lines = nonempty("create_tmpfiles", configs.map(|(path, _)| path.name()));
+        let folders = self
+            .lifecycle
+            .volatile
+            .iter()
+            .filter(|entry| entry.is_folder());
+        lines.extend(folders.map(|Entry { path, access, .. }| {
+            call(
+                "make_folder",
+                permissions(access).into_iter().chain([path.to_string()]),
+            )
+        }));
+        lines
     }
 
     pub fn reload(&self) -> Vec<String> {
@@ -286,7 +331,8 @@ impl<'a> Steps<'a> {
                 .values()
                 .map(|units| call("restart_with_sockets", units)),
         );
-        if !self.takes_over && !restarts.is_empty() {
+        // A first install may find its units running, from the package that it replaces.
+        if self.lifecycle.upgrade.predecessors.is_empty() && !restarts.is_empty() {
             let body = restarts.join("\n").replace('\n', "\n    ");
             restarts = vec![format!(
                 "if [ \"$action\" = upgrade ]; then\n    {body}\nfi"
@@ -316,6 +362,31 @@ pub fn reads_action(lines: &[String]) -> bool {
     lines
         .iter()
         .any(|line| line.contains("$action") || line.starts_with("units_to_start"))
+}
+
+fn permissions(access: &Access) -> [String; 3] {
+    [
+        access.owner.to_string(),
+        access.group.to_string(),
+        access.mode.to_string(),
+    ]
+}
+
+fn set_owners(files: &[File]) -> Vec<String> {
+    let mut groups: BTreeMap<[String; 3], Vec<String>> = BTreeMap::new();
+    for (path, access) in files {
+        groups
+            .entry(permissions(access))
+            .or_default()
+            .push(path.to_string());
+    }
+    let line =
+        |(access, paths): ([String; 3], _)| call("set_owner", access.into_iter().chain(paths));
+    groups.into_iter().map(line).collect()
+}
+
+fn need_account((list, account): &(&str, &Account)) -> String {
+    call("need_account", [list, account.as_str()])
 }
 
 fn nonempty<'a>(function: &str, arguments: impl Iterator<Item = &'a str>) -> Vec<String> {

@@ -45,15 +45,8 @@ pub fn lists(package: &Package, codec: Codec) -> [([IndexTag; 3], Dependencies);
         // Scripts use these where they are there, so they come first when a system is installed at once.
         if matches!(slot, Slot::BeforeUnpack | Slot::AfterUnpack) {
             order.extend(
-                [
-                    "coreutils",
-                    "grep",
-                    "sed",
-                    "setup",
-                    "shadow-utils",
-                    "systemd",
-                ]
-                .map(|name| dependency(&Relation::named(name), when)),
+                ["setup", "shadow-utils", "systemd"]
+                    .map(|name| dependency(&Relation::named(name), when)),
             );
         }
     }

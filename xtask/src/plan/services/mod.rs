@@ -19,7 +19,22 @@ struct Declared<'a> {
     table: &'a Service,
     name: UnitName,
     file: UnitFile,
-    restart: Option<bool>,
+    on_upgrade: Option<OnUpgrade>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum OnUpgrade {
+    Restart,
+    Stop,
+    Nothing,
+}
+
+impl OnUpgrade {
+    const NAMES: [(&str, Self); 3] = [
+        ("restart", Self::Restart),
+        ("stop", Self::Stop),
+        ("none", Self::Nothing),
+    ];
 }
 
 /// The units in the order to start them: sockets before the services that they feed.
@@ -54,15 +69,11 @@ fn install<'a>(
 ) -> Option<Declared<'a>> {
     let scope = &subject.scope;
     let planner = scope.planner;
-    let restart = table.on_upgrade.as_ref().and_then(|text| {
-        scope.parse(text, |text| {
-            keyword(
-                "upgrade action",
-                text,
-                &[("restart", true), ("none", false)],
-            )
-        })
-    });
+    let action = |text: &str| keyword("upgrade action", text, &OnUpgrade::NAMES);
+    let on_upgrade = table
+        .on_upgrade
+        .as_ref()
+        .and_then(|text| scope.parse(text, action));
     let path = scope.text(&table.unit)?;
     let (text, source) = scope.parse(&table.unit, |path| {
         subject.if_present(path, || scope.read(path.into(), table.template))
@@ -94,7 +105,7 @@ fn install<'a>(
             table,
             name,
             file,
-            restart,
+            on_upgrade,
         });
     }
     let amended = scope.parse(table.drop_in.as_ref().unwrap_or(&table.unit), |given| {
@@ -164,7 +175,8 @@ impl Declared<'_> {
             .iter()
             .filter(started_by)
             .any(|other| other.name.kind() != "socket" || other.accepts_each_connection());
-        self.restart
+        self.on_upgrade
+            .map(|action| action != OnUpgrade::Nothing)
             .unwrap_or(!is_job || !self.file.words("Install", "WantedBy").is_empty())
     }
 
@@ -180,7 +192,7 @@ impl Declared<'_> {
             !all.iter()
                 .any(|unit| unit.name == *service && unit.restarts(all))
         }) {
-            if self.restart == Some(true) {
+            if self.on_upgrade.is_some() && restart {
                 scope.planner.reject(
                     &table.unit,
                     Error::new("a socket cannot restart without its service").help(
@@ -193,6 +205,11 @@ impl Declared<'_> {
         let is_activated = all
             .iter()
             .any(|other| other.activates().as_ref() == Some(&self.name));
+        // A socket or timer that stayed up would start the stopped service again.
+        let stop_first = all.iter().any(|unit| {
+            unit.on_upgrade == Some(OnUpgrade::Stop)
+                && (unit.name == self.name || activates.as_ref() == Some(&unit.name))
+        });
         let unit = |name: UnitName| {
             let links = self.links(&name);
             let start = table
@@ -202,6 +219,7 @@ impl Declared<'_> {
                 enable: table.enable.unwrap_or(true) && !links.is_empty(),
                 start,
                 restart,
+                stop_first,
                 links,
                 feeds: feeds.clone(),
                 name,
@@ -248,6 +266,7 @@ impl Declared<'_> {
             .into_iter()
             .chain(instances.into_iter().map(|name| Unit {
                 restart: false,
+                stop_first: false,
                 ..unit(name)
             }))
             .collect()

@@ -1,0 +1,7 @@
+# This version has no units, but an earlier one may have had.
+retire_last_units() {
+    grep -qsxF "$package" "$state"/* || return 0
+    retire_units
+    reload_systemd
+    rmdir "$state" 2>/dev/null || :
+}
