@@ -52,7 +52,7 @@ const DEBIAN_PACKAGES: [(&str, &[&str]); 33] = [
 /// Packages that were renamed for 64-bit time, each with a version that all its releases pass.
 ///
 /// The new package provides the old name with its version, except on armhf, where its ABI differs.
-/// Asking for a version keeps out stand-ins that provide the bare name, as liboss4-salsa-asound2 does.
+/// A version keeps out stand-ins that provide the bare name, as liboss4-salsa-asound2 does.
 const RENAMED: [(&str, &str); 4] = [
     ("libasound2", "1.0.16"),
     ("libcurl4", "7.16.2"),

@@ -85,7 +85,7 @@ pub struct Assets<'a> {
     reader: &'a Reader<'a>,
     format: Format,
     pub list: Vec<Asset>,
-    /// Each installed path, with the line that it came from and, unless a glob stands for it, its source.
+    /// Each installed path, with its line and, unless a glob stands for it, its source.
     taken: BTreeMap<String, (usize, Option<String>)>,
     /// Paths, and folders of paths, that need an entry of their own even if a glob matches them.
     pub singled_out: BTreeSet<String>,

@@ -12,7 +12,7 @@ use crate::config::{Config, Text};
 use crate::error::Error;
 use crate::model::{Arch, Format, PackageName};
 
-/// How the triples for ARMv6 start. The default for armhf is ARMv7, which such a machine cannot run.
+/// How the triples for ARMv6 start. Such a machine cannot run ARMv7, the default for armhf.
 const ARMV6: &str = "arm-unknown-linux-";
 
 #[derive(Default)]

@@ -189,7 +189,7 @@ pub fn provide_for<'a>(
     problems.finish().map(|()| toolchains)
 }
 
-/// Checks the compiler and the flags, and returns Cargo's config with the cross gcc, if one is needed.
+/// Checks the compiler and the flags, and returns Cargo's config with the cross gcc, if any.
 fn check(
     project: &Project,
     rust: &Rust,

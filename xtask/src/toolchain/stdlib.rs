@@ -191,7 +191,7 @@ fn build(
     Ok(sysroot)
 }
 
-/// Official builds use `dist`, which compiles panic_abort to abort. Before 1.95, `release` did that.
+/// Official builds use `dist`, which compiles panic_abort to abort. Before 1.95, `release` did.
 fn official_profile(source: &Utf8Path) -> Result<&'static str> {
     let text = files::read_exact_text(source, "library/Cargo.toml".into(), files::TEXT_LIMIT)?;
     let manifest: toml::Table = text

@@ -1,4 +1,4 @@
-//! Stands between Cargo and `zig cc`, so that C code and build scripts come out as they do with gcc.
+//! Stands between Cargo and `zig cc`, so that C code and build scripts come out as with gcc.
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -43,7 +43,7 @@ pub fn like_gcc(args: &[String]) -> Vec<String> {
             Some(list) if list.split(',').all(is_macro_flag) => {
                 all.extend(list.split(',').map(String::from));
             }
-            // zig takes `-mtune` for `-march`, and would use instructions that older processors lack.
+            // zig takes `-mtune` for `-march`, and would use instructions that older CPUs lack.
             // A build script that asks for this machine's own would have it do the same.
             _ if arg.starts_with("-mtune=") || is_native_c_flag(arg) => {}
             _ => all.push(arg.clone()),

@@ -163,7 +163,7 @@ impl CargoConfig {
             .collect()
     }
 
-    /// Lists are joined, a string takes the place of a lower one, and the key's variable comes last.
+    /// Lists are joined, a string replaces a lower one, and the key's variable comes last.
     pub fn list(&self, key: &[&str]) -> Vec<Setting> {
         let mut list = Vec::new();
         for (file, value) in self.values(key) {

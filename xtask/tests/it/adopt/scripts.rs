@@ -198,3 +198,27 @@ fn a_mask_left_by_removing_the_old_package_is_lifted_but_the_administrators_is_n
         assert_eq!(root.exists(LINK), by_package);
     }
 }
+
+#[test]
+fn a_unit_that_is_not_to_be_restarted_is_stopped_before_the_upgrade_and_started_after() {
+    let folder = with_metadata(&format!(
+        "{SCRIPTS}systemd-units = {{ stop-on-upgrade = true, restart-after-upgrade = false }}\n"
+    ));
+    folder.write("crates/demo/debian/service", UNIT).write(
+        "crates/demo/debian/postinst",
+        "#!/bin/sh\necho postinst >>/log\n#DEBHELPER#\n",
+    );
+    let root = installed(&folder.one("deb", "--version 1.0.0"));
+    let systemctl = "#!/bin/sh\nfor word; do case $word in\n\
+                     list-units) echo demo.service loaded active running;;\n\
+                     stop|start) echo $word >>/log;;\nesac; done\n";
+    root.write_executable("bin/systemctl", systemctl)
+        .write("run/systemd/system/.keep", "")
+        .write("log", "");
+    let next = folder.one("deb", "--version 2.0.0");
+    dpkg(&root, &format!("--install {next}"));
+    let log = root.read("log");
+    let mut steps: Vec<&str> = log.lines().collect();
+    steps.dedup();
+    assert_eq!(steps, ["stop", "postinst", "start"]);
+}
