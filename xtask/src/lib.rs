@@ -10,6 +10,7 @@
 //! ```
 
 mod assemble;
+mod changelog;
 mod cli;
 mod compile;
 mod config;

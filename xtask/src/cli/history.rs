@@ -18,7 +18,7 @@ pub enum Command {
     Notes(Notes),
     /// Apply changes that have landed to a release branch, on a new branch of their own
     CherryPick(CherryPick),
-    /// Set the version, add to CHANGELOG.md, commit and tag
+    /// Set the version, add to the changelog, commit and tag
     Bump(Bump),
     /// Cut a release branch, and move this branch on to the next minor version
     Branch(Branch),
@@ -50,7 +50,9 @@ pub struct Notes {
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("paused").conflicts_with_all(["branch", "dry_run", "candidates", "github"])))]
+#[command(group(
+    ArgGroup::new("paused").conflicts_with_all(["branch", "dry_run", "candidates", "github"])
+))]
 pub struct CherryPick {
     /// The target branch, or several with commas between
     #[arg(required_unless_present = "paused")]
@@ -76,7 +78,7 @@ pub struct CherryPick {
     /// Push the new branch, and open a pull request for it
     #[arg(long)]
     pr: bool,
-    /// Treat generated files like any others
+    /// Treat generated files like any others, and leave the config unchecked
     #[arg(long)]
     no_regenerate: bool,
     #[command(flatten)]
@@ -228,7 +230,8 @@ fn tell(outcome: &pick::Outcome, dry_run: bool) -> String {
     );
     if let Some(worktree) = &outcome.worktree {
         text += &format!(
-            "Resolve them in {worktree}\nThen, from here, run `xship cherry-pick --continue`, or `--abort` to drop it.\n"
+            "Resolve them in {worktree}\nThen, from here, run `xship cherry-pick --continue`, \
+             or `--abort` to drop it.\n"
         );
     }
     text
@@ -251,7 +254,7 @@ impl Bump {
             text.extend(done.files.iter().map(|path| format!("  {path}\n")));
             text + &match done.dry_run {
                 true => format!("\n{}", done.changelog.as_deref().unwrap_or_default()),
-                false => push_advice(&done.remote, [&done.branch, &done.tag]),
+                false => push_advice(&done.remote, done.unpushed, [&done.branch, &done.tag]),
             }
         });
         Ok(())
@@ -281,7 +284,7 @@ impl Branch {
             }
             if !cut.dry_run {
                 let names = sides().flat_map(|side| [&side.branch].into_iter().chain(&side.tag));
-                text += &push_advice(&cut.remote, names);
+                text += &push_advice(&cut.remote, cut.unpushed, names);
             }
             text
         });
@@ -289,8 +292,19 @@ impl Branch {
     }
 }
 
-fn push_advice<'a>(remote: &str, names: impl IntoIterator<Item = &'a String>) -> String {
+fn push_advice<'a>(
+    remote: &str,
+    unpushed: usize,
+    names: impl IntoIterator<Item = &'a String>,
+) -> String {
     let names = Vec::from_iter(names.into_iter().map(String::as_str));
     let words = shlex::try_join([remote].into_iter().chain(names)).unwrap_or_default();
-    format!("To publish: git push --atomic {words}\n")
+    let also = match unpushed {
+        0 => String::new(),
+        1 => format!("1 earlier commit is not on {remote} yet, and would be sent too.\n"),
+        _ => {
+            format!("{unpushed} earlier commits are not on {remote} yet, and would be sent too.\n")
+        }
+    };
+    format!("{also}To publish: git push --atomic {words}\n")
 }

@@ -108,7 +108,8 @@ impl<'a> Pulls<'a> {
             }
             let cursor = &page["pageInfo"]["endCursor"];
             let more = self.gh.query(&format!(
-                "pullRequest(number: {number}) {{ labels(first: 100, after: {cursor}) {{ {LABELS} }} }}"
+                "pullRequest(number: {number}) {{ \
+                 labels(first: 100, after: {cursor}) {{ {LABELS} }} }}"
             ))?;
             page = more["pullRequest"]["labels"].clone();
         }
@@ -134,8 +135,7 @@ impl<'a> Pulls<'a> {
         let total = wanted.len() as u64;
         if self.gh.session.offline && total > 0 {
             let message = format!("the cache lacks GitHub's answers for {total} of the changes");
-            reporter.warn(Error::new(message).help("run without --offline to fetch them"));
-            return Ok(found);
+            return Err(Error::new(message).help("run without --offline, or without --github"));
         }
         let task = || "GitHub".to_owned();
         while !wanted.is_empty() {

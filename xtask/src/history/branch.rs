@@ -1,15 +1,16 @@
 //! Cuts a release branch, and tags both sides so that their snapshots sort rightly.
 //!
-//! A snapshot's version comes from the highest tag behind it. So the branch opens at X.Y.0-rc.0, and
-//! the branch that it left moves on to the next series' alpha.0, each in a commit of its own.
+//! A snapshot's version comes from the highest tag behind it. So the branch opens at X.Y.0-rc.0,
+//! and the branch that it left moves on to the next series' alpha.0, each in a commit of its own.
 
 use semver::Version;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::bump::{Edit, versions};
+use super::bump::{self, versions};
 use super::checkout::{Checkout, Oid};
 use super::repo::Repo;
 use super::series::Series;
+use super::transaction::{Draft, Edit};
 use crate::error::{Error, Result};
 use crate::project::{Project, Session};
 
@@ -19,7 +20,7 @@ pub struct Request {
     pub dry_run: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Cut {
     #[serde(flatten)]
     pub release: Side,
@@ -28,10 +29,12 @@ pub struct Cut {
     /// The checked-out branch, unless it had moved on already.
     pub main: Option<Side>,
     pub remote: String,
+    /// How many earlier commits a push of both sides would send too.
+    pub unpushed: usize,
     pub dry_run: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Side {
     pub branch: String,
     pub version: Version,
@@ -45,6 +48,10 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
     let series = request.series;
+    let command = serde_json::json!({ "branch": series.to_string(), "from": request.from });
+    if let Some(finished) = repo.recover(&command)? {
+        return Ok(finished);
+    }
     let name = repo.branches.name_of(series);
     if repo.all_branches()?.contains_key(&name) {
         return Err(Error::new(format!("the branch {name} exists"))
@@ -55,10 +62,9 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
         .checkout
         .commit(request.from.as_deref().unwrap_or("HEAD"))?;
     let opening = series.opening("rc.0");
-    let release = match from == head {
-        true => Side::at_least(&repo, &repo.checkout, name, opening)?,
-        false => repo.in_worktree(&from, |tree| Side::at_least(&repo, tree, name, opening))?,
-    };
+    let release = in_tree(&repo, &from, |tree| {
+        Side::at_least(&repo, tree, name, opening)
+    })?;
     require_fit(&repo, &release, series, &from)?;
 
     let mut main = None;
@@ -68,35 +74,55 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
             return Err(Error::new(format!("{branch} is a release branch"))
                 .help("switch to the main branch, and name the commit to cut at with --from"));
         }
-        main = Some(Side::at_least(
+        let mut side = Side::at_least(
             &repo,
             &repo.checkout,
             branch,
             series.next().opening("alpha.0"),
-        )?);
+        )?;
+        let changelogs = bump::without_entries_of(&repo, &Project::load(session)?, &from)?;
+        side.edits
+            .extend(Edit::from_top(changelogs, &repo.checkout.top)?);
+        main = Some(side);
     }
-    if !request.dry_run {
-        repo.transaction(|work| {
-            let mut open = |side: &Side, parent: &Oid| match &side.tag {
-                Some(tag) => {
-                    work.tagged_commit(parent, &side.edits, &format!("Start {}", side.version), tag)
-                }
-                None => Ok(parent.clone()),
-            };
-            let tip = open(&release, &from)?;
-            let moved = main.as_ref().map(|side| open(side, &head)).transpose()?;
-            work.create_branch(&release.branch, &tip)?;
-            let mut moved = moved.iter().zip(&main);
-            moved.try_for_each(|(commit, side)| work.advance(&head, commit, &side.edits))
-        })?;
-    }
-    Ok(Cut {
+    let unpushed = match &main {
+        Some(side) => repo.unpushed(&head, &side.branch)?,
+        None => repo.unpushed(&from, &release.branch)?,
+    };
+    let cut = Cut {
         release,
         from,
         main,
         remote: repo.remote().to_owned(),
+        unpushed: unpushed.len(),
         dry_run: request.dry_run,
+    };
+    if request.dry_run {
+        return Ok(cut);
+    }
+    repo.transaction(command, |work| {
+        let mut tip = cut.from.clone();
+        if let Some(draft) = cut.release.draft() {
+            (tip, _) = in_tree(&repo, &cut.from, |tree| work.tagged_commit(tree, &draft))?;
+            work.put_files_back()?;
+        }
+        work.create_branch(&cut.release.branch, &tip);
+        if let Some(side) = &cut.main
+            && let Some(draft) = side.draft()
+        {
+            let (commit, _) = work.tagged_commit(&repo.checkout, &draft)?;
+            work.advance(&side.branch, &commit)?;
+        }
+        Ok(cut)
     })
+}
+
+/// Works in the user's checkout if it is at `commit`, since generators may need what is there.
+fn in_tree<T>(repo: &Repo, commit: &Oid, work: impl FnOnce(&Checkout) -> Result<T>) -> Result<T> {
+    if repo.checkout.commit("HEAD")? == *commit {
+        return work(&repo.checkout);
+    }
+    repo.in_worktree(commit, work)
 }
 
 impl Side {
@@ -112,11 +138,21 @@ impl Side {
         if side.version < least {
             let tag = repo.config.tag_pattern()?.name_of(&least);
             repo.require_free_tag(&tag)?;
-            side.edits =
-                Edit::from_top(versions::edits(&project, &side.version, &least)?, &tree.top)?;
+            repo.require_ordered(&least)?;
+            let edits = versions::edits(&project, tree, &side.version, &least)?;
+            side.edits = Edit::from_top(edits, &tree.top)?;
             (side.version, side.tag) = (least, Some(tag));
         }
         Ok(side)
+    }
+
+    /// The commit to make, if the version has to change.
+    fn draft(&self) -> Option<Draft<'_>> {
+        Some(Draft {
+            edits: &self.edits,
+            subject: format!("Start {}", self.version),
+            tag: self.tag.as_deref()?,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::checkout::Oid;
 use super::message::{Message, Name};
+use super::pattern;
 use super::repo::Repo;
 use crate::error::{Error, Result};
 
@@ -22,7 +23,17 @@ pub struct Change {
     pub members: Vec<Change>,
 }
 
+/// The author's time and address, and the title: what a copy keeps however its patch is adapted.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Authorship(String, String);
+
 impl Change {
+    pub fn authorship(&self) -> Authorship {
+        // A backport's title often opens with its branch, as in `[1.4] Fix it`.
+        let title = pattern!(r"^\[[^\]]*[0-9]\.[0-9x][^\]]*\] *").replace(&self.message.title, "");
+        Authorship(self.authored.clone(), title.into_owned())
+    }
+
     pub fn is_merge(&self) -> bool {
         self.parents.len() > 1
     }

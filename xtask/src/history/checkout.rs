@@ -105,7 +105,11 @@ impl Checkout {
 
     pub fn contains(&self, tip: &Oid, commit: &Oid) -> Result<bool> {
         let question = self.git(["merge-base", "--is-ancestor", commit, tip]);
-        Ok(question.answer()?.is_some())
+        let output = question.output()?;
+        match output.status.code() {
+            Some(code @ (0 | 1)) => Ok(code == 0),
+            _ => Err(failure(&output)),
+        }
     }
 
     /// The checked-out branch, unless HEAD is detached.
@@ -116,7 +120,34 @@ impl Checkout {
 
     /// A file as a commit holds it, if it does.
     pub fn file_at(&self, commit: &str, path: &Utf8Path) -> Result<Option<String>> {
-        (self.git(["cat-file", "blob", &format!("{commit}:{path}")])).answer()
+        let name = format!("{commit}:{path}");
+        if let Some(text) = self.git(["cat-file", "blob", &name]).answer()? {
+            return Ok(Some(text));
+        }
+        // A partial clone may list a file whose content it cannot fetch.
+        let listed = self
+            .git(["ls-tree", commit, "--", path.as_str()])
+            .answer()?;
+        if listed.is_some_and(|line| line.starts_with("100")) {
+            return Err(Error::new(format!("git cannot read {name}"))
+                .help("if this is a partial clone, run this where its remote can be reached"));
+        }
+        Ok(None)
+    }
+
+    /// The tracked files of one name, in any folder, from the top.
+    pub fn tracked_named(&self, name: &str) -> Result<Vec<Utf8PathBuf>> {
+        let listed = self.git(["ls-files", "-z", "--", &format!(":(glob)**/{name}")]);
+        listed.env("GIT_LITERAL_PATHSPECS", "0").paths()
+    }
+
+    /// Whether git would ignore a path, which need not exist.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let question = self.git(["check-ignore", "-q", "--", path]);
+        Ok(question
+            .env("GIT_LITERAL_PATHSPECS", "0")
+            .answer()?
+            .is_some())
     }
 }
 
@@ -147,6 +178,16 @@ impl Call {
         self.input(lines.collect::<String>())
     }
 
+    /// For `-z --stdin`.
+    pub fn input_paths(self, paths: impl IntoIterator<Item = impl fmt::Display>) -> Self {
+        self.input(
+            paths
+                .into_iter()
+                .map(|path| format!("{path}\0"))
+                .collect::<String>(),
+        )
+    }
+
     fn output(mut self) -> Result<Output> {
         let mut run = || {
             // Through a file, since a pipe in each direction can deadlock.
@@ -166,10 +207,7 @@ impl Call {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        Err(Error::new(format!(
-            "git failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )))
+        Err(failure(&output))
     }
 
     pub fn run(self) -> Result<()> {
@@ -191,6 +229,13 @@ impl Call {
         let output = self.output()?;
         Ok(output.status.success().then(|| text(&output.stdout)))
     }
+}
+
+fn failure(output: &Output) -> Error {
+    Error::new(format!(
+        "git failed: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    ))
 }
 
 fn text(bytes: &[u8]) -> String {

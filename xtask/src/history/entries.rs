@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::changes::Change;
+use super::changes::{Authorship, Change};
 use super::checkout::Oid;
 use super::github::GitHub;
 use super::message::{Message, Name};
@@ -29,6 +29,8 @@ pub struct Entry {
     /// Where the notes come from a merge's commits: what each says, with the merge's labels.
     voices: Vec<Statement>,
     pub members: Vec<Oid>,
+    pub authorship: Authorship,
+    pub member_authorships: Vec<Authorship>,
     /// Every name that a revert may call it by.
     pub names: Vec<Name>,
     /// What it is a copy of: commits where they are recorded, else pull requests.
@@ -60,6 +62,8 @@ impl Entry {
             statement: message.statement.clone(),
             voices: Vec::new(),
             members: members.iter().map(|member| member.id.clone()).collect(),
+            authorship: change.authorship(),
+            member_authorships: members.iter().map(|member| member.authorship()).collect(),
             names: change.names().collect(),
             copies: Vec::new(),
             is_revert: !reverts.is_empty()

@@ -1,7 +1,11 @@
 //! What must hold before a command commits or tags.
 
+use semver::Version;
+
 use super::repo::Repo;
 use crate::error::{Error, Result};
+use crate::model::Format;
+use crate::model::version::check_order_in;
 
 impl Repo<'_> {
     pub fn require_identity(&self) -> Result<()> {
@@ -44,6 +48,23 @@ impl Repo<'_> {
             );
         }
         Ok(branch)
+    }
+
+    /// Refuses a version that apt or dnf would not take for newer than an earlier release.
+    pub fn require_ordered(&self, version: &Version) -> Result<()> {
+        let tags = self
+            .checkout
+            .plain
+            .release_tags(&self.config.tag_pattern()?, "--list")?;
+        let earlier = tags.iter().map(|tag| &tag.version);
+        let formats = match &self.config.release.formats {
+            Some(names) => names
+                .iter()
+                .filter_map(|name| name.trim().parse().ok())
+                .collect(),
+            None => Format::DEFAULT.to_vec(),
+        };
+        check_order_in(&formats, version, earlier)
     }
 
     pub fn require_free_tag(&self, tag: &str) -> Result<()> {

@@ -41,6 +41,23 @@ pub fn escape(line: &str) -> String {
             at += span.map_or(marks, str::len);
             continue;
         }
+        // A forge finds a mention even behind an escape, but not in code.
+        if next == '@'
+            && !in_address
+            && !line[..at].ends_with(|c: char| c.is_ascii_alphanumeric())
+            && let Some(mention) =
+                pattern!(r"^@[A-Za-z0-9_](?:[A-Za-z0-9_./-]*[A-Za-z0-9_])?").find(&line[at..])
+        {
+            at += mention.len();
+            // Backticks that touch would read as one longer mark, so a word joiner parts them.
+            let part = |touches: bool| if touches { "\u{2060}" } else { "" };
+            let (before, after) = (
+                part(escaped.ends_with('`')),
+                part(line[at..].starts_with('`')),
+            );
+            escaped += &format!("{before}`{}`{after}", mention.as_str());
+            continue;
+        }
         let special = match next {
             '\\' | '*' | '[' | ']' | '~' | '|' => true,
             '_' => {
@@ -82,6 +99,14 @@ mod tests {
     fn leaves_ordinary_prose_and_code_as_typed() {
         let text = "1.2 is out: `--log <file>` sets max_size & more (see #12)";
         assert_eq!(escape(text), text);
+    }
+
+    #[test]
+    fn a_mention_becomes_code_and_an_address_stays_whole() {
+        assert_eq!(
+            escape("Reads @file, (@org/team), `@a` and a@b.org at https://b.org/@c."),
+            "Reads `@file`, (`@org/team`), `@a` and a@b.org at https://b.org/@c."
+        );
     }
 
     proptest::proptest! {

@@ -8,9 +8,11 @@ pub mod branch;
 pub mod bump;
 mod changes;
 mod checkout;
+mod config_check;
 mod entries;
 mod github;
 mod guards;
+mod locks;
 mod markdown;
 mod message;
 pub mod notes;
@@ -20,6 +22,7 @@ mod repo;
 mod reverts;
 pub mod series;
 mod statement;
+mod transaction;
 mod worktree;
 
 pub use github::Lookup;
@@ -33,4 +36,4 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-use pattern;
+pub(crate) use pattern;

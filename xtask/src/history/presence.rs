@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::changes::DIFF_EACH;
+use super::changes::{Authorship, DIFF_EACH};
 use super::checkout::Oid;
 use super::entries::Entry;
 use super::message::Name;
@@ -15,6 +15,8 @@ pub struct Presence {
     copied: HashSet<Name>,
     /// A pick made without `-x` keeps only these.
     titles: HashSet<(u64, String)>,
+    /// How many of its commits that record no origin have each authorship.
+    authorships: HashMap<Authorship, usize>,
     reverted: HashSet<Name>,
     commits: HashSet<Oid>,
 }
@@ -30,6 +32,7 @@ impl Presence {
                 .iter()
                 .flat_map(|entry| entry.copies.clone())
                 .collect(),
+            authorships: count_authorships(own.clone()),
             titles: own
                 .filter_map(|entry| Some((entry.pr?, entry.title.clone())))
                 .collect(),
@@ -54,6 +57,18 @@ impl Presence {
             })
     }
 
+    /// Drops those that the branch has as a copy which was adapted by hand and names no origin.
+    pub fn drop_adapted(&self, entries: &mut Vec<Entry>) {
+        // A script can give several commits one time and title. Then the branch must have as many.
+        let wanted = count_authorships(entries.iter());
+        let has =
+            |authorship: &Authorship| self.authorships.get(authorship) >= wanted.get(authorship);
+        entries.retain(|entry| {
+            let members = &entry.member_authorships;
+            !has(&entry.authorship) && (members.is_empty() || !members.iter().all(has))
+        });
+    }
+
     /// Whether the branch has undone something that it inherited.
     pub fn reverted(&self, entry: &Entry) -> bool {
         entry.names.iter().any(|name| self.reverted.contains(name))
@@ -73,6 +88,16 @@ impl Presence {
         });
         Ok(entries)
     }
+}
+
+fn count_authorships<'a>(entries: impl Iterator<Item = &'a Entry>) -> HashMap<Authorship, usize> {
+    let mut counts = HashMap::new();
+    for entry in entries {
+        for authorship in entry.member_authorships.iter().chain([&entry.authorship]) {
+            *counts.entry(authorship.clone()).or_default() += 1;
+        }
+    }
+    counts
 }
 
 fn commits(entry: &Entry) -> impl Iterator<Item = &Oid> {

@@ -64,7 +64,8 @@ impl<'a> Repo<'a> {
 
     /// Keeps other runs from changing the repository.
     pub fn lock(&self) -> Result<FolderLock> {
-        FolderLock::acquire(&self.state_dir, self.session.reporter)
+        let lock = FolderLock::acquire(&self.state_dir, self.session.reporter)?;
+        self.remove_scratch_worktrees().map(|()| lock)
     }
 
     pub fn remote(&self) -> &str {
@@ -95,6 +96,32 @@ impl<'a> Repo<'a> {
             }
         }
         Ok(branches)
+    }
+
+    /// The commits of `tip` that the remote's `branch` lacks, oldest first. Where the remote has
+    /// no such branch, those that none of its branches has.
+    pub fn unpushed(&self, tip: &Oid, branch: &str) -> Result<Vec<Oid>> {
+        let tracked = format!("refs/remotes/{}/{branch}", self.remote());
+        let theirs = match self.checkout.resolve(&tracked)? {
+            Some(theirs) => theirs.0,
+            None => format!("--remotes={}", self.remote()),
+        };
+        let list = [
+            "rev-list",
+            "--topo-order",
+            "--reverse",
+            tip,
+            "--not",
+            &theirs,
+            "--",
+        ];
+        Ok(self
+            .checkout
+            .git(list)
+            .read()?
+            .lines()
+            .map(Oid::from)
+            .collect())
     }
 
     /// The tips of the main branch; HEAD where no branch goes by a usual name.

@@ -10,15 +10,35 @@ use crate::error::{Context, Result};
 use crate::files;
 use crate::project::Session;
 
+/// Starts the name of a worktree that never outlives its run.
+const SCRATCH: &str = "scratch-";
+
 impl<'a> Repo<'a> {
-    /// A new empty folder for a worktree.
+    /// A new empty folder for a worktree that may wait for the user.
     pub fn worktree_folder(&self) -> Result<Utf8PathBuf> {
+        self.new_folder("tree-")
+    }
+
+    fn new_folder(&self, prefix: &str) -> Result<Utf8PathBuf> {
         files::create_dir(&self.state_dir)?;
         let folder = tempfile::Builder::new()
-            .prefix("tree-")
+            .prefix(prefix)
             .tempdir_in(&self.state_dir);
         let folder = folder.context(|| format!("cannot create a folder in {}", self.state_dir))?;
         Utf8PathBuf::try_from(folder.keep()).context(|| "cannot name the worktree")
+    }
+
+    /// Removes the scratch worktrees of runs that were interrupted. The lock must be held.
+    pub fn remove_scratch_worktrees(&self) -> Result<()> {
+        let entries = self
+            .state_dir
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries
+            .filter(|entry| entry.file_name().starts_with(SCRATCH))
+            .try_for_each(|entry| self.remove_worktree(entry.path()))
     }
 
     /// Checks out all of a commit, detached, even where the user's own checkout is sparse.
@@ -54,7 +74,7 @@ impl<'a> Repo<'a> {
         commit: &Oid,
         work: impl FnOnce(&Checkout) -> Result<T>,
     ) -> Result<T> {
-        let path = self.worktree_folder()?;
+        let path = self.new_folder(SCRATCH)?;
         let done = self
             .add_worktree(&path, commit)
             .and_then(|tree| work(&tree));

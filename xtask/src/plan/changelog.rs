@@ -1,110 +1,110 @@
-//! Reads versions and their notes from a Markdown changelog.
+//! Which changelog each package ships, and the history that its deb and rpm take from it.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use jiff::tz::TimeZone;
 use semver::Version;
 
-use super::describe::collapse;
-use crate::model::{Change, parse_semver};
+use super::describe::source_crate;
+use super::members::Member;
+use super::scope::{Planner, Scope};
+use super::settings::Settings;
+use super::spec::Subject;
+use crate::changelog::{Changelog, Section, place};
+use crate::error::Source;
+use crate::model::{Change, Format};
+use crate::project::Project;
+use crate::workspace::crate_dir;
 
 /// Older versions stay in the full changelog, which is shipped beside.
 const MOST_VERSIONS: usize = 20;
 
+/// The one that the config names, else the one in a usual place.
+pub fn shipped_by(subject: &Subject) -> Option<Arc<Source>> {
+    let planner = subject.scope.planner;
+    if let Some(text) = &subject.table.changelog {
+        let read = |path: &str| subject.if_present(path, || planner.sources.text(path.into()));
+        return subject.scope.parse(text, read).flatten();
+    }
+    let root = source_crate(subject).map(|_| planner.project.root());
+    let path = place::find(subject.member.krate.map(crate_dir), root)?;
+    planner.take(planner.sources.text(&path))
+}
+
+/// The changelogs that follow the release's version, each with the packages that ship it.
+/// The workspace's own is among them even if no package does.
+pub fn changelogs(project: &Project) -> BTreeMap<Utf8PathBuf, Vec<String>> {
+    let root = project.root();
+    let planner = Planner::new(project, Default::default());
+    let members = Member::all(&planner, &Settings::read(&planner, &Default::default()));
+    let real = |path: Utf8PathBuf| path.canonicalize_utf8().unwrap_or(path);
+    let mut found = BTreeMap::<_, Vec<_>>::new();
+    found.extend(place::find(None, Some(root)).map(|path| (real(path), Vec::new())));
+    for member in members
+        .iter()
+        .filter(|member| member.table.version.is_none())
+    {
+        for format in Format::DEFAULT {
+            let scope = Scope::new(&planner)
+                .with("name", &member.name)
+                .with("format", format);
+            let path = match &member.table.for_format(format).changelog {
+                Some(text) => scope.text(text).map(|path| root.join(path)),
+                None => place::find(member.krate.map(crate_dir), Some(root)),
+            };
+            if let Some(path) = path {
+                let packages = found.entry(real(path)).or_default();
+                packages.push(member.name.to_string());
+                packages.dedup();
+            }
+        }
+    }
+    found
+}
+
 /// The history up to `current`, newest first and starting with `current` at `time`.
 pub fn changes(markdown: &str, current: &Version, time: i64) -> Vec<Change> {
-    let mut sections = sections(markdown);
-    sections.retain(|section| section.version <= *current);
-    sections.sort_by(|a, b| b.version.cmp(&a.version));
-    sections.dedup_by(|a, b| a.version == b.version);
-    if sections
-        .first()
-        .is_none_or(|section| section.version != *current)
-    {
-        sections.insert(
-            0,
-            Section {
-                version: current.clone(),
-                date: None,
-                notes: Vec::new(),
-            },
-        );
+    let changelog = Changelog::parse(markdown);
+    let mut sections = BTreeMap::<&Version, Option<&Section>>::from([(current, None)]);
+    for section in changelog.sections.iter().rev() {
+        let version = section
+            .version
+            .as_ref()
+            .filter(|&version| version <= current);
+        sections.extend(version.map(|version| (version, Some(section))));
     }
     // Both formats demand dates that fall strictly from entry to entry.
     let mut latest = time + 1;
-    let dated = sections.into_iter().take(MOST_VERSIONS).map(
-        |Section {
-             version,
-             date,
-             mut notes,
-         }| {
-            latest = date
-                .filter(|_| version != *current)
-                .unwrap_or(latest)
+    let dated = sections
+        .into_iter()
+        .rev()
+        .take(MOST_VERSIONS)
+        .map(|(version, section)| {
+            let date = section
+                .and_then(|section| section.date)
+                .filter(|_| version != current);
+            let noon = date.and_then(|date| TimeZone::UTC.to_timestamp(date.at(12, 0, 0, 0)).ok());
+            latest = noon
+                .map_or(latest, |noon| noon.as_second())
                 .min(latest - 1)
                 .max(0);
+            let items = section
+                .iter()
+                .flat_map(|it| &it.entries)
+                .filter(|entry| entry.is_item);
+            let mut notes: Vec<_> = items.map(|entry| entry.words.clone()).collect();
             if notes.is_empty() {
                 notes.push(format!("Release {version}."));
             }
             Change {
-                version,
+                version: version.clone(),
                 time: latest,
                 notes,
             }
-        },
-    );
+        });
     dated.collect()
-}
-
-struct Section {
-    version: Version,
-    date: Option<i64>,
-    notes: Vec<String>,
-}
-
-/// A section starts at a heading that names a version, and ends at the next heading of its rank.
-fn sections(markdown: &str) -> Vec<Section> {
-    let mut sections: Vec<Section> = Vec::new();
-    let (mut text, mut open, mut depth) = (String::new(), None, 0);
-    for event in Parser::new(markdown) {
-        match event {
-            Event::Start(Tag::Heading { .. }) if depth == 0 => text.clear(),
-            Event::End(TagEnd::Heading(level)) if depth == 0 => {
-                let words = || text.split(|c: char| c.is_whitespace() || "[](),:".contains(c));
-                if let Some(version) = words().find_map(|word| parse_semver(word).ok()) {
-                    let date = words().filter(|word| word.len() == 10).find_map(|word| {
-                        format!("{word}T12:00:00Z").parse::<jiff::Timestamp>().ok()
-                    });
-                    sections.push(Section {
-                        version,
-                        date: date.map(jiff::Timestamp::as_second),
-                        notes: Vec::new(),
-                    });
-                    open = Some(level);
-                } else if open.is_some_and(|rank| level <= rank) {
-                    open = None;
-                }
-            }
-            Event::Start(Tag::Item) => {
-                if depth == 0 {
-                    text.clear();
-                }
-                text.push(' ');
-                depth += 1;
-            }
-            Event::End(TagEnd::Item) => {
-                depth -= 1;
-                if let Some(section) = sections.last_mut().filter(|_| depth == 0 && open.is_some())
-                {
-                    section
-                        .notes
-                        .extend(Some(collapse(&text)).filter(|note| !note.is_empty()));
-                }
-            }
-            Event::Text(part) | Event::Code(part) | Event::InlineHtml(part) => text.push_str(&part),
-            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph) => text.push(' '),
-            _ => {}
-        }
-    }
-    sections
 }
 
 #[cfg(test)]

@@ -64,10 +64,7 @@ pub fn add(subject: &Subject, meta: &mut Meta, contents: &mut Contents) {
                 .any(|start| name.starts_with(start))
         },
     );
-    let log = find(subject, &table.changelog, None, |name| {
-        name == "CHANGELOG.MD"
-    })
-    .pop();
+    let log = changelog::shipped_by(subject);
     meta.changes = changelog::changes(
         log.as_ref().map_or("", |source| &source.text),
         &id.version.semver,

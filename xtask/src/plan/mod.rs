@@ -29,6 +29,7 @@ use camino::Utf8PathBuf;
 use semver::Version;
 
 pub use builds::{Build, Symbols};
+pub use changelog::changelogs;
 pub use describe::{collapse, mailbox, without_dots};
 pub use images::ImageSpec;
 pub use members::crates_of;

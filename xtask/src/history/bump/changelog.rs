@@ -1,114 +1,154 @@
-//! Adds a release's section to CHANGELOG.md, and leaves the rest as it was saved.
+//! What a release, or a release branch, changes in the workspace's changelogs.
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 use semver::Version;
 
-use super::Edit;
+use crate::changelog::{Changelog, Release, place};
 use crate::error::{Error, Result};
 use crate::files::{self, TEXT_LIMIT};
-use crate::history::pattern;
+use crate::history::Lookup;
+use crate::history::checkout::Oid;
+use crate::history::notes::{self, Notes, Range};
+use crate::history::repo::Repo;
+use crate::history::transaction::Edit;
+use crate::project::Project;
+use crate::{generate, plan};
 
-pub struct Changelog {
-    path: Utf8PathBuf,
-    text: String,
-    /// Where each release's heading starts, from the top.
-    releases: Vec<(usize, Version)>,
-    /// What stood under "Unreleased", and is no longer in `text`.
-    pub unreleased: String,
-}
-
-impl Changelog {
-    pub fn read(root: &Utf8Path) -> Result<Self> {
-        let path = root.join("CHANGELOG.md");
-        let mut text = match path.exists() {
-            true => files::read_exact_text(root, &path, TEXT_LIMIT)?,
-            false => "# Changelog\n".to_owned(),
-        };
-        let unreleased = String::from_iter(text.drain(unreleased(&text).unwrap_or_default()));
-        let version = pattern!(r"[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?");
-        let release = |(tag, span): (Tag, Range<usize>)| {
-            let title = title(&text, &tag, &span)?;
-            Some((span.start, version.find(title)?.as_str().parse().ok()?))
-        };
-        Ok(Self {
-            releases: elements(&text).filter_map(release).collect(),
-            unreleased: unreleased.trim_end().replace("\r\n", "\n"),
-            path,
-            text,
-        })
-    }
-
-    pub fn has(&self, version: &Version) -> bool {
-        self.releases.iter().any(|(_, listed)| listed == version)
-    }
-
-    /// The file with `section` above the newest release, and so below a title or an "Unreleased".
-    pub fn with(self, section: &str) -> Edit {
-        let start = self
-            .releases
-            .first()
-            .map_or(self.text.len(), |(start, _)| *start);
-        let (above, below) = self.text.split_at(start);
-        let newline = if self.text.contains("\r\n") {
-            "\r\n"
+/// Each changelog with the release in it, and the first of the new sections.
+pub fn edits(
+    repo: &Repo,
+    project: &Project,
+    version: &Version,
+    tag: &str,
+    lookup: Lookup,
+) -> Result<(Vec<Edit>, Option<String>)> {
+    let release = Release {
+        version,
+        tag,
+        date: today()?,
+    };
+    let (root, reporter) = (project.root(), repo.session.reporter);
+    let paths = handwritten(repo, project)?;
+    // One of several tells only of its own packages, unless it is the workspace's.
+    let shared = place::find(None, Some(root)).and_then(|path| path.canonicalize_utf8().ok());
+    let tells_all = |path: &Utf8PathBuf| paths.len() == 1 || shared.as_ref() == Some(path);
+    let (mut edits, mut section, mut silent) = (Vec::new(), None, BTreeMap::new());
+    for (path, packages) in &paths {
+        let old = read(root, path)?;
+        let mut changelog = Changelog::parse(&*old);
+        if changelog.section(version).is_some() {
+            let name = files::display(root, path);
+            reporter.status("Keeping", format!("the section for {version} in {name}"));
+            changelog.complete_release(&release);
         } else {
-            "\n"
-        };
-        let mut text = above.to_owned();
-        while !text.trim_start_matches('\u{feff}').is_empty() && !text.ends_with(&newline.repeat(2))
-        {
-            text += newline;
+            let packages = if tells_all(path) { &[][..] } else { packages };
+            let notes = notes_for(repo, version, &changelog, packages, lookup)?;
+            section.get_or_insert(changelog.add_release(&release, &notes.changelog()));
+            silent.extend(
+                notes
+                    .missing
+                    .into_iter()
+                    .map(|change| (change.commit, change.pr)),
+            );
         }
-        text += &section.replace('\n', newline);
-        if !below.is_empty() {
-            text = text + newline + below;
-        }
-        Edit {
-            path: self.path,
-            text,
-        }
+        edits.extend(edit(path, &old, &changelog));
     }
+    if let Some((commit, pr)) = silent.first_key_value() {
+        let message = format!(
+            "the changelog leaves out the changes that gave no note: {}, such as {}",
+            silent.len(),
+            notes::label(*pr, commit)
+        );
+        reporter.warn(Error::new(message).help("`xship notes` lists them"));
+    }
+    Ok((edits, section))
 }
 
-/// Each Markdown element, with its place in `text`.
-fn elements(text: &str) -> impl Iterator<Item = (Tag<'_>, Range<usize>)> {
-    let body = text.trim_start_matches('\u{feff}');
-    let offset = text.len() - body.len();
-    let events = Parser::new(body).into_offset_iter();
-    events.filter_map(move |(event, span)| match event {
-        Event::Start(tag) => Some((tag, span.start + offset..span.end + offset)),
-        _ => None,
+/// Each changelog without the unreleased entries that a branch cut at `commit` will release.
+pub fn without_entries_of(repo: &Repo, project: &Project, commit: &Oid) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for path in handwritten(repo, project)?.keys() {
+        let name = path.strip_prefix(&repo.checkout.top).unwrap_or(path);
+        let cut = Changelog::parse(repo.checkout.file_at(commit, name)?.unwrap_or_default());
+        let taken = cut.unreleased().map_or(&[][..], |section| &section.entries);
+        if taken.iter().any(|entry| entry.is_item) {
+            let old = read(project.root(), path)?;
+            let mut changelog = Changelog::parse(&*old);
+            changelog.remove(|section, entry| {
+                section.version.is_none() && taken.iter().any(|it| it.words == entry.words)
+            });
+            edits.extend(edit(path, &old, &changelog));
+        }
+    }
+    Ok(edits)
+}
+
+/// The changelogs that no generator or build step makes, or a new one where there is none at all.
+fn handwritten(repo: &Repo, project: &Project) -> Result<BTreeMap<Utf8PathBuf, Vec<String>>> {
+    let mut all = plan::changelogs(project);
+    if all.is_empty() {
+        all.insert(project.root().join(place::DEFAULT_NAME), Vec::new());
+    }
+    let mut kept = BTreeMap::new();
+    for (path, packages) in all {
+        if !generate::is_generated(project, &path) && !repo.checkout.ignores(path.as_str())? {
+            kept.insert(path, packages);
+        }
+    }
+    Ok(kept)
+}
+
+fn read(root: &Utf8Path, path: &Utf8Path) -> Result<String> {
+    if path.exists() {
+        return files::read_exact_text(root, path, TEXT_LIMIT);
+    }
+    Ok("# Changelog\n".to_owned())
+}
+
+fn edit(path: &Utf8Path, old: &str, changelog: &Changelog) -> Option<Edit> {
+    (changelog.text() != old).then(|| Edit {
+        path: path.to_owned(),
+        text: changelog.text().to_owned(),
     })
 }
 
-/// The text of a heading that is high enough to open a release, short of any link's address.
-fn title<'a>(text: &'a str, tag: &Tag, span: &Range<usize>) -> Option<&'a str> {
-    let is_high = matches!(tag, Tag::Heading { level, .. } if *level <= HeadingLevel::H2);
-    text[span.clone()].split("](").next().filter(|_| is_high)
+/// A final release tells all since the last one. A pre-release tells what the changelog lacks.
+fn notes_for(
+    repo: &Repo,
+    version: &Version,
+    changelog: &Changelog,
+    packages: &[String],
+    lookup: Lookup,
+) -> Result<Notes> {
+    let mut start = notes::previous_final(repo, &repo.checkout.commit("HEAD")?, true)?;
+    if !version.pre.is_empty() {
+        let pattern = repo.config.tag_pattern()?;
+        let mut merged = repo
+            .checkout
+            .plain
+            .release_tags(&pattern, "--merged=HEAD")?
+            .into_iter();
+        start = start.max(merged.rfind(|tag| changelog.section(&tag.version).is_some()));
+    }
+    notes::gather(
+        repo,
+        &Range::up_to_head(repo, start.as_ref())?,
+        packages,
+        lookup,
+    )
 }
 
-/// What stands under an "Unreleased" heading, if that holds a list. A mere remark stays there.
-fn unreleased(text: &str) -> Option<Range<usize>> {
-    let mut elements = elements(text);
-    let word = pattern!(r"(?i)^[#\s\[]*unreleased[^0-9]*$");
-    let (_, heading) =
-        elements.find(|(tag, span)| title(text, tag, span).is_some_and(|it| word.is_match(it)))?;
-    let below = elements.skip_while(|(_, span)| span.start < heading.end);
-    let body = Vec::from_iter(below.take_while(|(tag, span)| title(text, tag, span).is_none()));
-    body.iter().find(|(tag, _)| matches!(tag, Tag::Item))?;
-    let end = body.iter().map(|(_, span)| span.end).max()?;
-    let next = |from: usize| text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
-    Some(next(heading.end)..next(end))
-}
-
-pub fn section(version: &Version, parts: [&str; 2]) -> Result<String> {
+fn today() -> Result<Date> {
     let now = match std::env::var("SOURCE_DATE_EPOCH") {
-        Ok(seconds) if !seconds.trim().is_empty() => (seconds.trim().parse().ok())
+        Ok(seconds) if !seconds.trim().is_empty() => seconds
+            .trim()
+            .parse()
+            .ok()
             .and_then(|seconds| Timestamp::from_second(seconds).ok())
             .ok_or_else(|| {
                 Error::new(format!("SOURCE_DATE_EPOCH is `{seconds}`"))
@@ -116,11 +156,5 @@ pub fn section(version: &Version, parts: [&str; 2]) -> Result<String> {
             })?,
         _ => Timestamp::now(),
     };
-    let notes = parts.join("\n\n");
-    let notes = match notes.trim_start_matches('\n').trim_end() {
-        "" => "No change in this release has a note.",
-        notes => notes,
-    };
-    let date = TimeZone::UTC.to_datetime(now).date();
-    Ok(format!("## {version} - {date}\n\n{notes}\n"))
+    Ok(TimeZone::UTC.to_datetime(now).date())
 }

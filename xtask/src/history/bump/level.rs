@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use semver::{Prerelease, Version};
+use serde::Serialize;
 
 use crate::error::{Error, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub enum Level {
     Major,
     Minor,
@@ -34,7 +35,7 @@ impl FromStr for Level {
 }
 
 impl Level {
-    /// A pre-release has not spent its number yet, so a level that it already stands at releases it.
+    /// A pre-release has not spent its number yet, so the level that it stands at releases it.
     pub fn after(&self, now: &Version) -> Result<Version> {
         let Version {
             major,

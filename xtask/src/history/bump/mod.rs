@@ -2,25 +2,25 @@
 
 mod changelog;
 mod level;
+mod relock;
+mod requirements;
 mod rewrite;
-mod transaction;
 pub(super) mod versions;
 
 use camino::Utf8PathBuf;
 use semver::Version;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+pub(super) use changelog::without_entries_of;
 pub use level::Level;
-pub(super) use transaction::Edit;
 
 use super::Lookup;
 use super::checkout::Oid;
-use super::notes::{self, Range};
 use super::repo::Repo;
 use super::series::Series;
+use super::transaction::{Draft, Edit};
 use crate::error::{Error, Result};
 use crate::project::{Project, Session};
-use changelog::Changelog;
 
 pub struct Request {
     pub level: Level,
@@ -28,7 +28,7 @@ pub struct Request {
     pub dry_run: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Bumped {
     pub previous: Version,
     pub version: Version,
@@ -37,6 +37,8 @@ pub struct Bumped {
     pub commit: Option<Oid>,
     pub branch: String,
     pub remote: String,
+    /// How many earlier commits a push of the branch would send too.
+    pub unpushed: usize,
     pub files: Vec<Utf8PathBuf>,
     /// The new section; `None` where the changelog had one for this version.
     pub changelog: Option<String>,
@@ -46,6 +48,10 @@ pub struct Bumped {
 pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
+    let command = serde_json::json!({ "bump": request.level });
+    if let Some(finished) = repo.recover(&command)? {
+        return Ok(finished);
+    }
     let head = repo.checkout.commit("HEAD")?;
     let branch = repo.branch_to_commit_to()?;
     let project = Project::load(session)?;
@@ -55,35 +61,38 @@ pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
     repo.require_free_tag(&tag)?;
     require_fit(&repo, &branch, &version)?;
 
-    let mut edits = versions::edits(&project, &previous, &version)?;
-    let changelog = Changelog::read(project.root())?;
-    let mut section = None;
-    if changelog.has(&version) {
-        session
-            .reporter
-            .status("Keeping", format!("the changelog's section for {version}"));
-    } else {
-        let notes = notes_for(&repo, &head, &version, &changelog, request.lookup)?;
-        let text = changelog::section(&version, [&changelog.unreleased, &notes])?;
-        edits.push(changelog.with(section.insert(text)));
-    }
+    repo.require_ordered(&version)?;
+
+    let mut edits = versions::edits(&project, &repo.checkout, &previous, &version)?;
+    let (changelogs, section) = changelog::edits(&repo, &project, &version, &tag, request.lookup)?;
+    edits.extend(changelogs);
     let edits = Edit::from_top(edits, &repo.checkout.top)?;
-    let commit = (!request.dry_run).then(|| {
-        repo.transaction(|work| {
-            let commit = work.tagged_commit(&head, &edits, &format!("Release {version}"), &tag)?;
-            work.advance(&head, &commit, &edits).map(|()| commit)
-        })
-    });
-    Ok(Bumped {
-        commit: commit.transpose()?,
+    let mut bumped = Bumped {
         previous,
         version,
         tag,
-        branch,
+        commit: None,
         remote: repo.remote().to_owned(),
-        files: edits.into_iter().map(|edit| edit.path).collect(),
+        unpushed: repo.unpushed(&head, &branch)?.len(),
+        branch,
+        files: edits.iter().map(|edit| edit.path.clone()).collect(),
         changelog: section,
         dry_run: request.dry_run,
+    };
+    if request.dry_run {
+        return Ok(bumped);
+    }
+    repo.transaction(command, |work| {
+        let draft = Draft {
+            edits: &edits,
+            subject: format!("Release {}", bumped.version),
+            tag: &bumped.tag,
+        };
+        let (commit, regenerated) = work.tagged_commit(&repo.checkout, &draft)?;
+        work.advance(&bumped.branch, &commit)?;
+        bumped.files.extend(regenerated);
+        bumped.commit = Some(commit);
+        Ok(bumped)
     })
 }
 
@@ -110,32 +119,4 @@ fn require_fit(repo: &Repo, branch: &str, version: &Version) -> Result<()> {
         .help("name a higher version")),
         None => Ok(()),
     }
-}
-
-/// A final release tells all since the last one. A pre-release tells what the changelog does not yet.
-fn notes_for(
-    repo: &Repo,
-    head: &Oid,
-    version: &Version,
-    changelog: &Changelog,
-    lookup: Lookup,
-) -> Result<String> {
-    let mut start = notes::previous_final(repo, head, true)?;
-    if !version.pre.is_empty() {
-        let merged =
-            (repo.checkout.plain).release_tags(&repo.config.tag_pattern()?, "--merged=HEAD")?;
-        start = start.max(merged.into_iter().rfind(|tag| changelog.has(&tag.version)));
-    }
-    let notes = notes::of_everything(repo, &Range::up_to_head(repo, start.as_ref())?, lookup)?;
-    if let Some(first) = notes.missing.first() {
-        let message = format!(
-            "the changelog leaves out the changes that gave no note: {}, such as {}",
-            notes.missing.len(),
-            notes::label(first.pr, &first.commit)
-        );
-        repo.session
-            .reporter
-            .warn(Error::new(message).help("`xship notes` lists them"));
-    }
-    Ok(notes.changelog())
 }

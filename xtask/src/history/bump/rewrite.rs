@@ -6,9 +6,9 @@ use camino::Utf8Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Edit;
 use crate::error::{Context, Result};
 use crate::files::{self, TEXT_LIMIT};
+use crate::history::transaction::Edit;
 
 pub type Node<'a> = Spanned<DeValue<'a>>;
 
@@ -62,10 +62,20 @@ pub fn string<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Option<(&'a Node<'b>
     Some((node, node.get_ref().as_str()?))
 }
 
-/// The values of the table, or the items of the array, under `keys`.
-pub fn children<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Vec<&'a Node<'b>> {
+/// The keys and values of the table under `keys`.
+pub fn entries<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Vec<(&'a str, &'a Node<'b>)> {
     match get(node, keys).map(Spanned::get_ref) {
-        Some(DeValue::Table(table)) => table.values().collect(),
+        Some(DeValue::Table(table)) => table
+            .iter()
+            .map(|(key, it)| (&**key.get_ref(), it))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The items of the array under `keys`.
+pub fn items<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Vec<&'a Node<'b>> {
+    match get(node, keys).map(Spanned::get_ref) {
         Some(DeValue::Array(items)) => items.iter().collect(),
         _ => Vec::new(),
     }

@@ -1,26 +1,20 @@
-//! The release's version, and every place in the manifests and the lock file that repeats it.
+//! The release's version, and every place in the repository's manifests that repeats it.
 
 use std::collections::{BTreeSet, HashSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
-use cargo_metadata::Package;
-use semver::{BuildMetadata, Op, Version, VersionReq};
+use camino::Utf8PathBuf;
+use semver::Version;
 
-use super::Edit;
-use super::rewrite::{Node, Replacements, children, get, rewrite, string};
+use super::relock::relock;
+use super::requirements::Moved;
+use super::rewrite::{get, rewrite, string};
 use crate::error::{Error, Result};
+use crate::history::checkout::Checkout;
+use crate::history::transaction::Edit;
 use crate::model::parse_semver;
 use crate::plan;
 use crate::project::Project;
 use crate::workspace::crate_dir;
-
-const DEPENDENCY_TABLES: [&str; 5] = [
-    "dependencies",
-    "dev-dependencies",
-    "build-dependencies",
-    "dev_dependencies",
-    "build_dependencies",
-];
 
 /// `release.version`, else the workspace's, else the one that the crates share.
 pub fn current(project: &Project) -> Result<Version> {
@@ -53,7 +47,12 @@ pub fn current(project: &Project) -> Result<Version> {
 }
 
 /// Moves everything that stands at `old`. A crate at another version has a life of its own.
-pub fn edits(project: &Project, old: &Version, new: &Version) -> Result<Vec<Edit>> {
+pub fn edits(
+    project: &Project,
+    tree: &Checkout,
+    old: &Version,
+    new: &Version,
+) -> Result<Vec<Edit>> {
     let root = project.root();
     let apart = versioned_apart(project);
     let is_old = |text: &str| text.trim().parse().ok().as_ref() == Some(old);
@@ -72,39 +71,67 @@ pub fn edits(project: &Project, old: &Version, new: &Version) -> Result<Vec<Edit
             }
         })?;
     }
-    let folders: HashSet<_> = moved
-        .iter()
-        .flat_map(|it| crate_dir(it).canonicalize_utf8())
-        .collect();
-    let manifests = project
+    let moved = Moved {
+        folders: moved
+            .iter()
+            .flat_map(|it| crate_dir(it).canonicalize_utf8())
+            .collect(),
+        names: moved.iter().map(|krate| krate.name.to_string()).collect(),
+        old,
+        new,
+    };
+    let members = project
         .workspace
         .crates
         .iter()
-        .map(|it| it.manifest_path.clone());
+        .map(|krate| crate_dir(krate).to_owned());
+    let members: BTreeSet<_> = members.chain([root.to_owned()]).collect();
+    // A fuzzer or an example outside the workspace may depend on its crates too.
+    let others = tree.tracked_named("Cargo.toml")?.into_iter();
+    let others = others.filter_map(|path| Some(tree.top.join(path).parent()?.to_owned()));
+    let folders: BTreeSet<Utf8PathBuf> = others.chain(members.clone()).collect();
     let mut edits = Vec::new();
-    for path in manifests
-        .chain([root.join("Cargo.toml")])
-        .collect::<BTreeSet<_>>()
-    {
-        let moves = moved.iter().any(|krate| krate.manifest_path == path);
-        edits.extend(rewrite(&path, |manifest, replacements| {
+    let mut namesakes = Vec::new();
+    for folder in &folders {
+        let is_member = members.contains(folder);
+        let moves = moved.holds(folder);
+        let patched = moved.patched_for(if is_member { root } else { folder }, &tree.top);
+        let edit = rewrite(&folder.join("Cargo.toml"), |manifest, replacements| {
             let own = string(manifest, &["package", "version"]).filter(|_| moves);
             let shared = string(manifest, &["workspace", "package", "version"]);
-            for (node, _) in own
-                .into_iter()
-                .chain(shared)
-                .filter(|(_, text)| is_old(text))
-            {
-                replacements.set(node, new);
+            for (node, text) in own.into_iter().chain(shared.filter(|_| is_member)) {
+                if is_old(text) {
+                    replacements.set(node, new);
+                }
             }
-            requirements(
-                manifest,
-                path.parent().unwrap_or(root),
-                &folders,
-                new,
-                replacements,
-            );
-        })?);
+            moved.update_requirements(manifest, folder, &patched, replacements);
+            let name = string(manifest, &["package", "name"]).filter(|_| !moves);
+            namesakes.extend(name.map(|(_, name)| (folder, name.to_owned())));
+        });
+        // Outside the workspace, a manifest may be a template or a test's bad input.
+        edits.extend(if is_member {
+            edit?
+        } else {
+            edit.unwrap_or_default()
+        });
+    }
+    for folder in folders
+        .iter()
+        .filter(|folder| folder.join("Cargo.lock").is_file())
+    {
+        // Another workspace may have a crate of its own by the same name.
+        let mut names = moved.names.clone();
+        for (place, name) in &namesakes {
+            if folder != root && place.starts_with(folder) {
+                names.remove(name);
+            }
+        }
+        let edit = relock(&folder.join("Cargo.lock"), &names, old, new);
+        edits.extend(if folder == root {
+            edit?
+        } else {
+            edit.unwrap_or_default()
+        });
     }
     if project.config.release.version.is_some() {
         edits.extend(rewrite(
@@ -115,12 +142,6 @@ pub fn edits(project: &Project, old: &Version, new: &Version) -> Result<Vec<Edit
                 }
             },
         )?);
-    }
-    let lock = root.join("Cargo.lock");
-    if lock.is_file() {
-        edits.extend(rewrite(&lock, |lock, replacements| {
-            relock(lock, &moved, new, replacements)
-        })?);
     }
     Ok(edits)
 }
@@ -137,102 +158,4 @@ fn versioned_apart(project: &Project) -> HashSet<&str> {
             .collect()
     };
     &crates(true) - &crates(false)
-}
-
-/// Moves each requirement on a crate in one of the `moved` folders.
-fn requirements(
-    manifest: &Node,
-    folder: &Utf8Path,
-    moved: &HashSet<Utf8PathBuf>,
-    new: &Version,
-    replacements: &mut Replacements,
-) {
-    let mut dependencies = children(manifest, &["workspace", "dependencies"]);
-    for holder in children(manifest, &["target"])
-        .into_iter()
-        .chain([manifest])
-    {
-        dependencies.extend(
-            DEPENDENCY_TABLES
-                .iter()
-                .flat_map(|table| children(holder, &[table])),
-        );
-    }
-    for source in children(manifest, &["patch"]) {
-        dependencies.extend(children(source, &[]));
-    }
-    for dependency in dependencies {
-        if let Some((_, path)) = string(dependency, &["path"])
-            && (folder.join(path).canonicalize_utf8()).is_ok_and(|path| moved.contains(&path))
-            && let Some((node, text)) = string(dependency, &["version"])
-        {
-            replacements.set(node, requirement(text, new));
-        }
-    }
-}
-
-/// A requirement that `new` meets, with the operator and the precision of `old` where they can stay.
-fn requirement(old: &str, new: &Version) -> String {
-    let whole = Version {
-        build: BuildMetadata::EMPTY,
-        ..new.clone()
-    };
-    let parsed = VersionReq::parse(old).unwrap_or_default();
-    match &parsed.comparators[..] {
-        [one]
-            if matches!(one.op, Op::Exact | Op::Caret | Op::Tilde | Op::GreaterEq)
-                && !old.contains('*') =>
-        {
-            let operator = &old[..old.find(|c: char| c.is_ascii_digit()).unwrap_or(0)];
-            match (new.pre.is_empty(), one.minor, one.patch) {
-                (true, None, _) => format!("{operator}{}", new.major),
-                (true, _, None) => format!("{operator}{}.{}", new.major, new.minor),
-                _ => format!("{operator}{whole}"),
-            }
-        }
-        _ if parsed.matches(new) => old.to_owned(),
-        _ => whole.to_string(),
-    }
-}
-
-/// Cargo could do this, but only with the registry's index at hand.
-fn relock(lock: &Node, moved: &[&Package], new: &Version, replacements: &mut Replacements) {
-    let was: HashSet<_> = moved
-        .iter()
-        .map(|it| format!("{} {}", it.name, it.version))
-        .collect();
-    for package in children(lock, &["package"]) {
-        if let Some((_, name)) = string(package, &["name"])
-            && let Some((node, version)) = string(package, &["version"])
-            && string(package, &["source"]).is_none()
-            && was.contains(&format!("{name} {version}"))
-        {
-            replacements.set(node, new);
-        }
-        // Where two crates share a name, a dependency spells out the version.
-        for dependency in children(package, &["dependencies"]) {
-            if let Some((node, text)) = string(dependency, &[]).filter(|(_, it)| was.contains(*it))
-                && let Some((name, _)) = text.split_once(' ')
-            {
-                replacements.set(node, format!("{name} {new}"));
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(512))]
-        #[test]
-        fn the_new_version_meets_the_new_requirement(
-            old in "(|=|= |\\^|~|>=|>|<)[0-2](\\.[0-2](\\.[0-2](-rc\\.1)?)?)?(, <3)?|\\*|1\\.\\*",
-            new in "[0-3]\\.[0-3]\\.[0-3](-rc\\.2)?(\\+b)?",
-        ) {
-            let new = new.parse().unwrap();
-            assert!(VersionReq::parse(&requirement(&old, &new)).unwrap().matches(&new));
-        }
-    }
 }

@@ -4,6 +4,7 @@ mod check;
 mod range;
 mod render;
 mod scope;
+mod shared;
 mod upgrades;
 
 use std::collections::{BTreeSet, HashSet};
@@ -66,20 +67,23 @@ pub struct Missing {
 
 pub fn run(session: &Session, request: &Request) -> Result<Notes> {
     let repo = Repo::open(session)?;
-    let scope = Scope::of(&repo, &request.packages)?;
     let range = Range::parse(&repo, request.range.as_deref().unwrap_or_default())?;
-    let notes = gather(&repo, &range, scope.as_ref(), request.lookup)?;
+    let notes = gather(&repo, &range, &request.packages, request.lookup)?;
     let (told, silent) = (notes.notes.len(), notes.missing.len());
     let summary = format!("{range}: {told} noted, {silent} without a note");
     session.reporter.status("Read", summary);
     Ok(notes)
 }
 
-pub(super) fn of_everything(repo: &Repo, range: &Range, lookup: Lookup) -> Result<Notes> {
-    gather(repo, range, None, lookup)
-}
-
-fn gather(repo: &Repo, range: &Range, scope: Option<&Scope>, lookup: Lookup) -> Result<Notes> {
+/// With no packages named, the notes are those of everything.
+pub(super) fn gather(
+    repo: &Repo,
+    range: &Range,
+    packages: &[String],
+    lookup: Lookup,
+) -> Result<Notes> {
+    let scope = Scope::of(repo, packages)?;
+    let scope = scope.as_ref();
     let tips = [range.to.id.clone()];
     let start = Vec::from_iter(range.from.as_ref().map(|from| from.id.clone()));
     let mut changes = repo.changes(&tips, &start)?;
@@ -94,6 +98,7 @@ fn gather(repo: &Repo, range: &Range, scope: Option<&Scope>, lookup: Lookup) -> 
     {
         let released = Presence::of(repo, from, &tips)?;
         entries.retain(|entry| !released.records(entry));
+        released.drop_adapted(&mut entries);
     }
     let mut entries = reverts::cancel(entries);
     if let Some(scope) = scope {

@@ -39,7 +39,7 @@ pub fn pins(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
 pub fn dependencies(repo: &Repo, range: &Range, scope: Option<&Scope>) -> Result<Vec<Upgrade>> {
     compare(repo, range, "Cargo.lock", |lock: Lock| {
         let used = match scope {
-            Some(scope) => reached(&lock, &scope.crates),
+            Some(scope) => reached(&lock, scope),
             None => lock.package.iter().collect(),
         };
         let mut versions = Versions::new();
@@ -63,13 +63,15 @@ pub fn dependencies(repo: &Repo, range: &Range, scope: Option<&Scope>) -> Result
 }
 
 /// The outside crates that some workspace crates lead to.
-fn reached<'a>(lock: &'a Lock, crates: &BTreeSet<String>) -> Vec<&'a Locked> {
+pub fn reached<'a>(lock: &'a Lock, scope: &Scope) -> Vec<&'a Locked> {
+    let is_own = |locked: &Locked| locked.source.is_none() && scope.crates.contains(&locked.name);
     let mut unvisited = HashMap::<&str, Vec<&Locked>>::new();
     let mut found = Vec::new();
     for locked in &lock.package {
-        match locked.source {
-            Some(_) => unvisited.entry(&locked.name).or_default().push(locked),
-            None => found.extend(crates.contains(&locked.name).then_some(locked)),
+        if is_own(locked) {
+            found.push(locked);
+        } else {
+            unvisited.entry(&locked.name).or_default().push(locked);
         }
     }
     let mut done = 0;
@@ -77,7 +79,10 @@ fn reached<'a>(lock: &'a Lock, crates: &BTreeSet<String>) -> Vec<&'a Locked> {
         for dependency in &locked.dependencies {
             // `name`, with its version where the lock holds several.
             let mut words = dependency.split(' ');
-            if let Some(named) = words.next().and_then(|name| unvisited.get_mut(name)) {
+            let name = words
+                .next()
+                .filter(|&name| !(is_own(locked) && scope.dev_only.contains(name)));
+            if let Some(named) = name.and_then(|name| unvisited.get_mut(name)) {
                 let version = words.next();
                 found.extend(named.extract_if(.., |one| version.is_none_or(|v| v == one.version)));
             }

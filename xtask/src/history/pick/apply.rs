@@ -2,13 +2,14 @@
 
 use camino::Utf8PathBuf;
 
-use super::conflicts;
 use super::job::{Progress, Stage};
 use super::step::Step;
 use super::target::Target;
+use super::{changelog, conflicts, locks};
 use crate::error::{Error, Result};
 use crate::generate;
 use crate::history::checkout::{Checkout, Oid};
+use crate::history::config_check;
 use crate::history::repo::Repo;
 use crate::project::Project;
 
@@ -46,13 +47,15 @@ impl<'a> Applier<'a> {
     ) -> Result<Vec<Utf8PathBuf>> {
         while let Some(step) = target.steps.get(progress.done) {
             let mut may_be_stale = true;
+            let mut picked_cleanly = None;
             if let Stage::Applied { conflicts, marked } = &progress.stage {
                 progress.visited = true;
                 conflicts::accept(self.tree, step, &progress.head, conflicts, marked)?;
             } else {
                 let doing = format!("{} to {}: {}", step.label, target.name, step.title);
                 self.repo.session.reporter.status("Picking", doing);
-                let unmerged = self.apply(step, &progress.head)?;
+                let mut unmerged = self.apply(step, &progress.head)?;
+                changelog::settle(self.repo, self.tree, step, &mut unmerged)?;
                 may_be_stale = !unmerged.is_empty() || self.has_staged()?;
                 let conflicts = self.settle_generated(unmerged)?;
                 progress.stage = Stage::Applied {
@@ -63,10 +66,16 @@ impl<'a> Applier<'a> {
                 if !conflicts.is_empty() {
                     return Ok(conflicts);
                 }
+                picked_cleanly = Some(&step.commit);
             }
             if may_be_stale && !self.rehearsal {
+                // First, since a generator that runs Cargo would rewrite the lock file.
+                locks::require_fit(self.repo, self.tree, picked_cleanly)?;
                 self.regenerate()
-                    .inspect_err(|_| self.explain_failed_regeneration())?;
+                    .map_err(|error| error.and(self.regeneration_advice()))?;
+            }
+            if progress.done + 1 == target.steps.len() && !self.rehearsal {
+                self.check_config(target)?;
             }
             if self.has_staged()? || (may_be_stale && self.rehearsal) {
                 progress.head = self.commit(step)?;
@@ -149,18 +158,28 @@ impl<'a> Applier<'a> {
                 changed.iter().any(|it| it == path) || generate::is_generated(&project, path)
             })
         });
-        let list = String::from_iter(staged.map(|path| format!("{path}\0")));
         let update = ["update-index", "--add", "--remove", "-z", "--stdin"];
-        self.tree.git(update).input(list).run()
+        self.tree.git(update).input_paths(staged).run()
     }
 
-    fn explain_failed_regeneration(&self) {
-        let message = format!("cannot regenerate files in {}", self.tree.top);
-        let help = "mend it there and run `xship cherry-pick --continue`, or add --no-regenerate";
-        self.repo
-            .session
-            .reporter
-            .warn(Error::new(message).help(help));
+    /// Refuses picks that break a config which was sound, as by naming a file the branch lacks.
+    fn check_config(&self, target: &Target) -> Result<()> {
+        if self.project()?.is_none() {
+            return Ok(());
+        }
+        let check = |tree: &Checkout| config_check::require_valid(self.repo, tree);
+        match check(self.tree) {
+            Err(error) if self.repo.in_worktree(&target.base, check).is_ok() => {
+                let message = format!("with these picks, {} would fail `verify`", target.name);
+                Err(error.and(Error::new(message)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn regeneration_advice(&self) -> Error {
+        Error::new(format!("cannot regenerate files in {}", self.tree.top))
+            .help("mend it there and run `xship cherry-pick --continue`, or add --no-regenerate")
     }
 
     fn has_staged(&self) -> Result<bool> {

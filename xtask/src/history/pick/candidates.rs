@@ -51,6 +51,7 @@ pub fn candidates(session: &Session, targets: &[String], lookup: Lookup) -> Resu
         let presence = Presence::of(&repo, &base.tip, &main)?;
         let mut entries = repo.entries(&changes, &main, github.as_ref())?;
         entries.retain(|entry| !presence.records(entry));
+        presence.drop_adapted(&mut entries);
         // A revert that is left over undoes something that the branch has.
         let mut entries = reverts::cancel(entries);
         entries.retain(|entry| entry.is_revert || is_fix(entry));

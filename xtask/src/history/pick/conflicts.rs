@@ -50,6 +50,17 @@ pub fn accept(
         let help = format!("settle it with `git add` or `git rm` in {}", tree.top);
         problems.push(Error::new(format!("{path} is still in conflict")).help(help));
     }
+    // The commit would not build without a new module or crate.
+    let untracked = tree
+        .git(["ls-files", "-z", "--others", "--exclude-standard"])
+        .paths()?;
+    for path in untracked {
+        let is_source = path.extension() == Some("rs") || path.file_name() == Some("Cargo.toml");
+        if is_source || conflicts.contains(&path) {
+            let help = format!("`git add` it, or delete it, in {}", tree.top);
+            problems.push(Error::new(format!("{path} would be left out of the commit")).help(help));
+        }
+    }
     problems.finish()?;
     tree.git(["add", "--update"]).run()?;
     // Commits that the user has made are folded into one that records the origin.

@@ -2,12 +2,15 @@
 
 mod apply;
 mod candidates;
+mod changelog;
 mod conflicts;
 mod job;
+mod locks;
 mod publish;
 mod select;
 mod step;
 mod target;
+mod trailers;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
@@ -91,6 +94,7 @@ pub fn start(session: &Session, request: &Request) -> Result<Report> {
     let chosen = select::choose(&repo, &request.changes, &bases, request.lookup)?;
     let targets = (bases.into_iter()).map(|base| Target::plan(&repo, base, &chosen));
     let targets = targets.collect::<Result<Vec<_>>>()?;
+    publish::require_only_picks(&repo, &targets, request.options)?;
     if request.dry_run {
         let outcomes = targets.iter().map(|target| rehearse(&repo, target));
         return Report::of(outcomes.collect::<Result<_>>()?, true);
@@ -105,6 +109,7 @@ pub fn resume(session: &Session, options: Options) -> Result<Report> {
     let mut job = paused(&repo)?;
     job.options = job.options.with(options);
     publish::prepare(&repo, job.options)?;
+    publish::require_only_picks(&repo, &job.targets, job.options)?;
     drive(&repo, job)
 }
 
@@ -171,7 +176,8 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
             })
             .map_err(|error| {
                 error.help(format!(
-                    "the cherry-pick waits in {}; go on with `xship cherry-pick --continue`, or drop it with `--abort`",
+                    "the cherry-pick waits in {}; go on with `xship cherry-pick --continue`, \
+                     or drop it with `--abort`",
                     progress.worktree
                 ))
             })?;

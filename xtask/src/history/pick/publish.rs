@@ -33,6 +33,45 @@ pub fn prepare(repo: &Repo, options: Options) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a push that would also send commits from below the picks, which nobody named.
+pub fn require_only_picks(repo: &Repo, targets: &[Target], options: Options) -> Result<()> {
+    for target in targets.iter().filter(|_| options.push) {
+        let tip = match target.status {
+            Some(Status::AlreadyApplied) => continue,
+            Some(_) => repo.checkout.commit(&target.reference())?,
+            None => target.base.clone(),
+        };
+        let unpushed = repo.unpushed(&tip, &target.name)?;
+        let Some(first) = unpushed.first() else {
+            continue;
+        };
+        let message = repo
+            .checkout
+            .git(["log", "-1", "--format=%B", first, "--"])
+            .read()?;
+        let is_pick = target
+            .steps
+            .iter()
+            .any(|step| message.contains(&*step.commit));
+        if is_pick && target.status.is_some() {
+            continue;
+        }
+        let (remote, name) = (repo.remote(), &target.name);
+        let help = if repo.checkout.contains(&target.base, first)? {
+            format!("push them first, with `git push {remote} {name}`, or move them off {name}")
+        } else {
+            format!("pick anew, after `git branch -D '{}'`", target.branch)
+        };
+        return Err(Error::new(format!(
+            "the push would also send commits that {remote}/{name} lacks, such as {}: {}",
+            first.short(),
+            message.lines().next().unwrap_or_default()
+        ))
+        .help(help));
+    }
+    Ok(())
+}
+
 pub fn publish(
     repo: &Repo,
     target: &Target,
@@ -43,16 +82,6 @@ pub fn publish(
         return Ok(());
     }
     let (fork, branch, reporter) = (repo.fork(), &target.branch, repo.session.reporter);
-    let tracked = format!("refs/remotes/{}/{}", repo.remote(), target.name);
-    if let Some(theirs) = repo.checkout.resolve(&tracked)?
-        && !repo.checkout.contains(&theirs, &target.base)?
-    {
-        let message = format!(
-            "{branch} also holds commits of {} that were not pushed",
-            target.name
-        );
-        reporter.warn(Error::new(message).help(format!("push {} too", target.name)));
-    }
     reporter.status("Pushing", format!("{branch} to {fork}"));
     // Never forced. Hooks run, since git-lfs uploads in one.
     let refspec = format!("{0}:{0}", target.reference());
@@ -68,8 +97,10 @@ pub fn publish(
     let again = "the branch is kept: run the same cherry-pick again to retry";
     repo.checkout.git_with_hooks(push).run().map_err(|error| {
         match error.to_string().contains("[rejected]") {
-            true => Error::new(format!("{fork} already has a different {branch}"))
-                .help("xship never overwrites a branch; if that one is yours, delete it there and run this again"),
+            true => Error::new(format!("{fork} already has a different {branch}")).help(
+                "xship never overwrites a branch; if that one is yours, delete it there \
+                       and run this again",
+            ),
             false => error.help(again),
         }
     })?;

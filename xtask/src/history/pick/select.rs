@@ -170,8 +170,7 @@ fn landed(
     let places = |test: &dyn Fn(&Change) -> bool| {
         // A copy on a release branch has its original's author, time and title.
         let mut seen = HashSet::new();
-        let mut is_first =
-            |it: &Change| seen.insert((it.authored.clone(), it.message.title.clone()));
+        let mut is_first = |it: &Change| seen.insert(it.authorship());
         Vec::from_iter(
             (0..history.len()).filter(|&at| test(&history[at]) && is_first(&history[at])),
         )

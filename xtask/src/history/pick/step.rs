@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::trailers;
 use crate::error::Result;
-use crate::history::body;
 use crate::history::changes::Change;
 use crate::history::checkout::Oid;
 use crate::history::entries::Entry;
@@ -57,25 +57,26 @@ impl Step {
         let mut origin =
             String::from_iter(self.pulls.iter().map(|pr| format!("Backport-Of: #{pr}\n")));
         origin += &format!("(cherry picked from commit {})\n", self.commit);
-        let compose = |body: &str, record: &str| {
-            let paragraphs = [&subject, body, record, &origin].into_iter();
-            Vec::from_iter(paragraphs.filter(|text| !text.is_empty())).join("\n\n")
+        // git sees trailers only in the last paragraph, so the origin joins the author's own.
+        let compose = |prose: &str, record: &str, trailers: &str| {
+            let last = format!("{trailers}\n{origin}");
+            let paragraphs = [&subject, prose, record, last.trim_start()].into_iter();
+            paragraphs
+                .filter(|text| !text.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n\n")
         };
         let record = self.statement.to_text();
         if !self.is_merge {
-            let body = repo
-                .checkout
-                .git(["log", "-1", "--format=%b", &self.commit, "--"])
-                .read()?;
-            let body = body::clean(&body);
+            let (prose, trailers) = trailers::split(repo, self)?;
             // The author's words stay, unless they would hide the record, as an open fence does.
             let reads_back = |text: &String| Message::parse(text)[0].statement.to_text() == record;
-            let fuller = [compose(body.trim(), ""), compose(body.trim(), &record)];
+            let fuller = ["", &record].map(|record| compose(&prose, record, &trailers));
             if let Some(message) = fuller.into_iter().find(reads_back) {
                 return Ok(message);
             }
         }
-        Ok(compose("", &record))
+        Ok(compose("", &record, &trailers::gather(repo, self)?))
     }
 
     pub fn report_skipped(&self, repo: &Repo, target: &str) {

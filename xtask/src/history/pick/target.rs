@@ -91,7 +91,8 @@ impl Target {
         let ids = Vec::from_iter(chosen.iter().map(|it| it.step.commit.clone()));
         // Back to where the branch parted from any of them: a revert may follow an inherited change.
         let presence = Presence::of(repo, &base.tip, &ids)?;
-        let entries = chosen.iter().flat_map(|it| it.entries.clone()).collect();
+        let mut entries = chosen.iter().flat_map(|it| it.entries.clone()).collect();
+        presence.drop_adapted(&mut entries);
         let lacking = presence.lacking(repo, entries)?;
         let mut wanted = Vec::new();
         for one in chosen {
@@ -161,7 +162,9 @@ impl Target {
 
     /// The worktree, which is made if it is not there.
     pub fn enter(&self, repo: &Repo, progress: &mut Progress) -> Result<Checkout> {
-        if progress.stage != Stage::New && progress.worktree.join(".git").exists() {
+        // One that only xship has worked in is made anew, since a kill may have left it half done.
+        let holds_work = progress.visited || matches!(progress.stage, Stage::Applied { .. });
+        if holds_work && progress.worktree.join(".git").exists() {
             return Checkout::holding(&progress.worktree);
         }
         repo.remove_worktree(&progress.worktree)?;

@@ -76,6 +76,18 @@ fn makes_all_of_its_tags_and_branches_or_none() {
 }
 
 #[test]
+fn refuses_a_version_that_rpm_would_take_for_older_than_the_last() {
+    let repo = Repo::new();
+    repo.xship("bump 1.3.0-1").ok();
+    let before = repo.state();
+    assert_has(
+        &repo.xship("branch 1.3").fails(),
+        &["rpm would take", "1.3.0-1"],
+    );
+    assert_eq!(repo.state(), before);
+}
+
+#[test]
 fn snapshots_on_both_sides_sort_around_the_releases() {
     let repo = Repo::new();
     let snapshot = || {

@@ -10,7 +10,7 @@ const ROOT: &str = "\u{feff}[workspace]\r\nmembers = [\"crates/*\"]\r\nresolver 
 const NEEDS: &str = "[dependencies]\nbase.workspace = true\nown = { path = \"../own\", version = \"0.4\" }\n\n\
     [target.'cfg(unix)'.build-dependencies.renamed]\npackage = \"twin\"\npath = \"../twin\"\nversion = \"~1.2\"\n";
 
-fn library(work: &Folder, name: &str, version: &str) {
+pub fn library(work: &Folder, name: &str, version: &str) {
     let manifest = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n{version}\n");
     work.write(&format!("crates/{name}/Cargo.toml"), manifest);
     work.write(&format!("crates/{name}/src/lib.rs"), "");
@@ -73,7 +73,7 @@ fn writes_the_notes_above_the_last_release_and_keeps_the_rest_as_saved() {
         .env("SOURCE_DATE_EPOCH", "1700000000")
         .outcome();
     assert_has(&outcome.exits(0).stderr, &["gave no note", "#2"]);
-    let new = "## 1.2.4 - 2023-11-14\r\n\r\n### Bug fixes\r\n\r\n- Fixes it. (#1)\r\n\r\n";
+    let new = "## [1.2.4] - 2023-11-14\r\n\r\n### Bug fixes\r\n\r\n- Fixes it. (#1)\r\n\r\n";
     assert_eq!(repo.read("CHANGELOG.md"), format!("{top}{new}{old}"));
     assert_eq!(repo.told(""), ["1: Fixes it.", "2? Silent"]);
 }
@@ -86,10 +86,10 @@ fn moves_the_entries_under_unreleased_into_the_release() {
     );
     let written = "### Added\n\n- By hand.\n  - In detail.\n\n";
     let new = format!("## 1.2.4 - 2023-11-14\n\n{written}### Bug fixes\n\n- Fixes it. (#1)\n");
-    let old = format!("## [1.2.3]\n\n- Old\n\n{links}");
+    let old = format!("## 1.2.3 - 2020-01-01\n\n- Old\n\n{links}");
     for (below, expected) in [
         (&*old, format!("{top}{new}\n{old}")),
-        (links, format!("{top}{links}\n{new}")),
+        (links, format!("{top}{new}\n{links}")),
     ] {
         for newline in ["\n", "\r\n"] {
             let text = format!("{top}{written}{below}").replace('\n', newline);
@@ -179,6 +179,8 @@ fn whatever_stops_it_leaves_everything_as_it_was() {
         repo
     };
     refuses("1.0.0", &|_| {}, "lower than");
+    let numbered = |repo: &Repo| _ = repo.xship("bump 1.3.0-1").ok();
+    refuses("1.3.0-alpha", &numbered, "rpm would take");
     refuses("patch", &|repo| _ = repo.git("tag v1.2.4"), "v1.2.4 exists");
     refuses(
         "patch",

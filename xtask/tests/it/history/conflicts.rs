@@ -21,6 +21,7 @@ fn diverged() -> Repo {
     repo.on("release-1.2", || {
         repo.change("shared.txt", "release\n", "Diverge")
     });
+    repo.git("push -q origin release-1.2");
     repo
 }
 
@@ -135,6 +136,24 @@ fn a_conflict_without_markers_needs_a_decision() {
 }
 
 #[test]
+fn a_new_module_is_not_left_out_of_the_resolution() {
+    let repo = diverged();
+    let tree = pause(&repo, "release-1.2 1 2", &["shared.txt"]);
+    fs::write(format!("{tree}/shared.txt"), "both\n").unwrap();
+    fs::write(format!("{tree}/crates/demo/src/compat.rs"), "").unwrap();
+    assert_has(
+        &repo.xship("cherry-pick --continue").fails(),
+        &["compat.rs", "git add"],
+    );
+    repo.git(&format!("-C {tree} add -A"));
+    repo.xship("cherry-pick --continue").ok();
+    assert!(
+        repo.picked_files(BRANCH)
+            .contains(&"crates/demo/src/compat.rs".to_owned())
+    );
+}
+
+#[test]
 fn a_worktree_that_was_deleted_is_made_again() {
     let repo = diverged();
     fs::remove_dir_all(pause(&repo, "release-1.2 1", &["shared.txt"])).unwrap();
@@ -228,6 +247,20 @@ fn a_generator_that_fails_pauses_the_pick() {
         repo.picked_files("automated-cherry-pick-of-#2-release-1.2"),
         ["2.txt"]
     );
+}
+
+#[test]
+fn a_pick_whose_config_names_a_file_that_the_branch_lacks_pauses() {
+    let repo = Repo::new();
+    repo.squash(1, "One", "");
+    repo.config("[package.demo]\nfiles = [{ src = '1.txt', dst = '/usr/share/demo/' }]");
+    repo.commit("Ship it (#2)");
+    assert_has(
+        &repo.xship("cherry-pick release-1.2 2").fails(),
+        &["1.txt", "--continue"],
+    );
+    repo.xship("cherry-pick --abort").ok();
+    repo.on(&repo.pick("1 2"), || repo.xship("verify").ok());
 }
 
 #[test]

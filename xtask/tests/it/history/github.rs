@@ -61,7 +61,7 @@ fn asks_in_batches_and_only_once_unless_told_to_refresh() {
     repo.git("remote set-url origin https://me:secret@git.example.org/acme/demo.git");
     repo.outside.write("pulls.json", json!(pulls).to_string());
     assert_has(
-        &repo.xship("notes --github --offline").exits(0).stderr,
+        &repo.xship("notes --github --offline").fails(),
         &["60 of the changes"],
     );
     assert_eq!(repo.told("--github")[59], "60: As first written.");

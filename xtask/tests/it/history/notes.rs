@@ -385,3 +385,50 @@ fn each_conventional_commit_of_a_merge_keeps_its_own_kind() {
         "### Features\n\n- add it (#1)\n\n### Bug fixes\n\n- mend it (#1)\n"
     );
 }
+
+#[test]
+fn a_package_gets_its_part_of_the_files_that_all_share() {
+    let lock = |version: &str, test_version: &str| {
+        format!(
+            "version = 4\n[[package]]\nname = 'agent'\nversion = '1.2.3'\n\
+             dependencies = ['log', 'mock']\n\
+             [[package]]\nname = 'log'\nversion = '{version}'\nsource = 'registry+a'\n\
+             [[package]]\nname = 'mock'\nversion = '{test_version}'\nsource = 'registry+a'\n"
+        )
+    };
+    let repo = Repo::with(|work| {
+        let needs = "[dependencies]\nlog.workspace = true\n[dev-dependencies]\nmock = '1'\n";
+        let root = work.read("Cargo.toml") + "[workspace.dependencies]\nlog = '1.0'\n";
+        work.add_crate("agent", needs, "").write("Cargo.toml", root);
+        work.write("Cargo.lock", lock("1.0.0", "1.0.0"))
+            .write("etc/agent.conf", "");
+        work.config("[package.demo]\n[package.agent]\nfiles = [{ src = 'etc/*', dst = '/etc/' }]");
+    });
+    let root = repo
+        .read("Cargo.toml")
+        .replace("'1.0'", "{ version = '1.0', features = ['kv'] }");
+    repo.change("Cargo.toml", &root, "A (#1)\n\nRelease-Note: A feature.");
+    repo.change(
+        "Cargo.lock",
+        &lock("1.1.0", "1.0.0"),
+        "B (#2)\n\nRelease-Note: An upgrade.",
+    );
+    repo.change(
+        "Cargo.lock",
+        &lock("1.1.0", "1.1.0"),
+        "C (#3)\n\nRelease-Note: For tests.",
+    );
+    repo.change("etc/agent.conf", "a", "D (#4)\n\nRelease-Note: A default.");
+    assert_eq!(
+        repo.told("-p agent"),
+        ["1: A feature.", "2: An upgrade.", "4: A default."]
+    );
+    assert_eq!(repo.told("-p demo"), [""; 0]);
+}
+
+#[test]
+fn a_word_after_an_at_sign_mentions_nobody() {
+    let repo = Repo::new();
+    repo.squash(1, "One", &block("Reads options from @file."));
+    assert_has(&repo.xship("notes").ok(), &["from `@file`. (#1)"]);
+}

@@ -242,6 +242,55 @@ fn pushes_when_asked_but_never_over_another_branch() {
 }
 
 #[test]
+fn never_pushes_the_unpushed_commits_below_a_pick() {
+    let repo = Repo::new();
+    repo.squash(1, "One", "");
+    repo.on("release-1.2", || repo.change("secret", "", "Not ready"));
+    let (before, theirs) = (repo.state(), repo.remote_branches());
+    let push = || repo.xship("cherry-pick release-1.2 1 --push");
+    assert_has(
+        &push().fails(),
+        &["Not ready", "git push origin release-1.2"],
+    );
+    assert_eq!(repo.state(), before);
+
+    let branch = repo.pick("1");
+    assert_has(&push().fails(), &["Not ready"]);
+    repo.git("branch -f release-1.2 origin/release-1.2");
+    assert_has(&push().fails(), &["Not ready", "git branch -D"]);
+    assert_eq!(repo.remote_branches(), theirs);
+    repo.git(&format!("branch -D {branch}"));
+    push().ok();
+
+    repo.git("branch release-1.1 main");
+    repo.squash(2, "Two", "");
+    assert_has(
+        &repo.xship("cherry-pick 1.1 2 --pr").fails(),
+        &["git push origin release-1.1"],
+    );
+}
+
+#[test]
+fn a_backport_adapted_by_hand_is_known_by_its_author_date_and_subject() {
+    let repo = Repo::new();
+    let fix = repo.change("shared.txt", "main\n", "Fix a crash");
+    repo.change("other.txt", "main\n", "Fix a leak");
+    repo.on("release-1.2", || {
+        repo.write("shared.txt", "adapted\n");
+        repo.git(&format!("commit -q -a -C {fix}"));
+        repo.write("shared.txt", "unrelated\n");
+        repo.git("commit -q -a -m 'Fix a leak' --date 2001-01-01T00:00:00");
+    });
+    let listed = repo.xship("cherry-pick --candidates release-1.2").ok();
+    assert_has(&listed, &["Fix a leak"]);
+    assert_lacks(&listed, &["Fix a crash"]);
+    assert_has(
+        &repo.xship(&format!("cherry-pick 1.2 {fix}")).ok(),
+        &["already applied"],
+    );
+}
+
+#[test]
 fn opens_a_pull_request_from_the_fork_with_the_original_notes() {
     let repo = Repo::with(|work| {
         work.config("[git]\nfork = \"mine\"\nrepository = \"git.example.org/acme/demo\"");
