@@ -73,7 +73,10 @@ impl Intake<'_> {
             .iter()
             .filter(|(_, old)| is_same_version(old, &arrival.listing));
         match twins.max_by_key(|(shelf, _)| shelf.channel == *self.channel) {
-            None => order::check(&arrival.listing, namesakes.iter().map(|(_, old)| *old))?,
+            None => {
+                let held = namesakes.iter().map(|(_, old)| *old);
+                order::check(arrival.manager.format(), &arrival.listing, held)?;
+            }
             Some((_, old)) if old.file.sha256 == arrival.listing.file.sha256 => {}
             Some((shelf, old)) => self.keep_if_unchanged(&mut arrival, shelf, old)?,
         }

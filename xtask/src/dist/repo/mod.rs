@@ -202,7 +202,7 @@ fn unsigned(project: &Project, top: &Utf8Path) -> Error {
     .help(format!("{remedy}, or pass --allow-unsigned"))
 }
 
-/// A client's file is written after its index, so one without an index shows that the index is lost.
+/// A client's file is written after its index, so one that stands alone shows a lost index.
 fn check_never_indexed(top: &Utf8Path, shelf: &Shelf, client_file: &str) -> Result<()> {
     if top.join(client_file).exists() {
         return Err(Error::new(format!(

@@ -4,9 +4,15 @@ use semver::Version;
 
 use crate::error::{Error, Result};
 use crate::formats::index::Listing;
+use crate::model::Format;
+use crate::model::version::check_order_in;
 
 /// `held` are the repository's packages of the same name.
-pub fn check<'a>(new: &Listing, held: impl Iterator<Item = &'a Listing>) -> Result<()> {
+pub fn check<'a>(
+    format: Format,
+    new: &Listing,
+    held: impl Iterator<Item = &'a Listing>,
+) -> Result<()> {
     let Some((epoch, version)) = parse(&new.version) else {
         return Ok(());
     };
@@ -27,7 +33,7 @@ pub fn check<'a>(new: &Listing, held: impl Iterator<Item = &'a Listing>) -> Resu
             _ => {}
         }
     }
-    Ok(())
+    check_order_in(&[format], &version, &earlier)
 }
 
 /// The epoch and the semver version in `[EPOCH:]VERSION-REVISION`.

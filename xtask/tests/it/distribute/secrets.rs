@@ -9,7 +9,8 @@ fn no_child_of_any_command_gets_a_variable_that_the_key_names() {
     let ring = Keyring::plain();
     let folder = versioned(
         "[sign]\nkey = '{{ env.GPG_KEY }}'\n\
-         [codegen.x]\nrun = ['sh', '-c', 'env >>\"$SEEN.generator\"; echo made']\nstdout = 'data/made'",
+         [codegen.x]\nrun = ['sh', '-c', 'env >>\"$SEEN.generator\"; echo made']\n\
+         stdout = 'data/made'",
     );
     let prepare = "[release]\nprepare = [['sh', '-c', 'env >>\"$SEEN.prepare\"']]";
     folder.config(
