@@ -2,6 +2,7 @@
 
 use camino::Utf8Path;
 
+use crate::release::root::Root;
 use crate::support::{Folder, Outcome, Run};
 
 pub struct Client {
@@ -16,7 +17,8 @@ impl Client {
 
     /// `kind` is the extension of the file to set it up with.
     pub fn new(repository: &Utf8Path, channel: &str, kind: &str) -> Self {
-        let root = Folder::new();
+        // A deb's scripts need a shell.
+        let root = Root::busybox("deb").folder;
         let mut files = repository.read_dir_utf8().unwrap().flatten();
         let ending = format!("-{channel}.{kind}");
         let file = files

@@ -73,16 +73,18 @@ fn the_clients_of_a_stored_repository_upgrade_and_go_back() {
     }
     folder.xship("repo --to repository --channel testing").ok();
     folder.config(&folder.read("build/release.toml").replace("1.0.0", "1.1.0"));
-    let mut command = folder.xship_command("release");
+    let mut command = folder.xship_command("rpms");
     command
         .env("SOURCE_DATE_EPOCH", "1800000000")
         .outcome()
         .ok();
     let said = folder.xship("repo --to repository").ok();
-    assert_has(
-        &said,
-        &["present  apt/pool/own/", "present  rpm/stable/pool/own/"],
-    );
+    assert_has(&said, &["present  rpm/stable/pool/own/"]);
+    // The deb of `own` has scripts that the stored one lacks.
+    let config = folder.read("build/release.toml");
+    folder.config(&config.replace("[package.own]", "[package.own]\nrevision = '2'"));
+    folder.xship("debs --out debs").ok();
+    folder.xship("repo --to repository --out debs").ok();
     for client in &clients {
         assert_eq!(client.refresh().change("upgrade", "upgrade"), "1.1.0");
         let back = "install --allow-downgrades pkg=1.0.0-1";
