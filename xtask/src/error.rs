@@ -36,7 +36,7 @@ impl Source {
     pub fn at_line(self: &Arc<Self>, line: usize) -> Location {
         let (mut span, mut start) = (0..0, 0);
         for text in self.text.split_inclusive('\n').take(line) {
-            span = start..start + text.trim_end().len();
+            span = start..start + text.trim_ascii_end().len();
             start += text.len();
         }
         self.at(span)
@@ -112,6 +112,26 @@ impl Error {
             None if known.is_empty() => error.help("there are none to choose from"),
             None => error.help(format!("expected one of: {}", known.join(", "))),
         }
+    }
+
+    /// Names a character on the line that looks like a space or like nothing, if there is one.
+    pub fn of_invisible(line: &Location) -> Option<Self> {
+        let is_invisible = |c: char| {
+            !c.is_ascii() && c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}')
+        };
+        let (offset, c) = line.text().char_indices().find(|&(_, c)| is_invisible(c))?;
+        let what = if c == '\u{a0}' {
+            "a no-break space"
+        } else {
+            "an invisible character"
+        };
+        let start = line.span.start + offset;
+        let error = Self::new(format!("there is {what} (U+{:04X}) here", c as u32));
+        Some(
+            error
+                .at(line.source.at(start..start + 1))
+                .help("replace it with an ordinary space"),
+        )
     }
 
     /// Gives a place to each problem that has none.

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use crate::error::{Error, Location, Problems, Result, Source};
 
-/// Substitutes in a whole file.
+/// The most that a text may grow to: twice what a file may hold.
+const LONGEST_RESULT: usize = 32 << 20;
+
+/// Substitutes in a whole file. `lookup` gets each name, and the text that comes before its value.
 pub fn render_file(
     source: &Arc<Source>,
-    lookup: impl FnMut(&str) -> Result<String>,
+    lookup: impl FnMut(&str, &str) -> Result<String>,
 ) -> Result<String> {
     render(&source.text, |span| source.at(span), lookup)
 }
@@ -17,15 +20,31 @@ pub fn render_file(
 pub fn render_string(
     text: &str,
     location: &Location,
-    lookup: impl FnMut(&str) -> Result<String>,
+    mut lookup: impl FnMut(&str) -> Result<String>,
 ) -> Result<String> {
-    render(text, |span| location.narrow(&text[span]), lookup)
+    render(
+        text,
+        |span| location.narrow(&text[span]),
+        |name, _| lookup(name),
+    )
 }
 
-fn render(
+/// The names that stand in braces in a text which may not be a template at all.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices("{{").filter_map(|(start, _)| {
+        let inside = text[start + 2..].trim_start();
+        let inside = inside.strip_prefix('{').unwrap_or(inside).trim_start();
+        let name = &inside[..inside.find(|c: char| c.is_whitespace() || "{}".contains(c))?];
+        let is_closed = inside[name.len()..].trim_start().starts_with("}}");
+        // GitHub's workflows write `${{ env.NAME }}`.
+        (is_closed && is_name(name) && !text[..start].ends_with('$')).then_some(name)
+    })
+}
+
+pub fn render(
     text: &str,
     locate: impl Fn(Range<usize>) -> Location,
-    mut lookup: impl FnMut(&str) -> Result<String>,
+    mut lookup: impl FnMut(&str, &str) -> Result<String>,
 ) -> Result<String> {
     const LITERAL: &str = r#"write `{{ "{{" }}` for two literal braces"#;
     let mut output = String::with_capacity(text.len());
@@ -53,7 +72,7 @@ fn render(
         let value = match quoted(name) {
             Some(literal) => Ok(literal.to_owned()),
             None if is_name(name) => {
-                lookup(name).map_err(|error| error.at(locate(start..start + name.len())))
+                lookup(name, &output).map_err(|error| error.at(locate(start..start + name.len())))
             }
             None => Err(Error::new("this is not a variable's name")
                 .at(locate(inside - 2..inside + length + 2))
@@ -61,6 +80,12 @@ fn render(
         };
         output.extend(problems.take(value));
         done = inside + length + 2;
+        if output.len() > LONGEST_RESULT {
+            let message = format!("this text grows past {} MiB", LONGEST_RESULT >> 20);
+            return Err(Error::new(message)
+                .at(locate(inside - 2..done))
+                .help("have `release.prepare` make a file of that size"));
+        }
     }
     problems.finish()?;
     output.push_str(&text[done..]);
@@ -85,7 +110,7 @@ mod tests {
     use super::*;
 
     fn rendered(text: &str) -> Result<String> {
-        render_file(&Source::new("hook.sh", text), |name| match name {
+        render_file(&Source::new("hook.sh", text), |name, _| match name {
             "version" => Ok("{{ 1.0 }}".to_owned()),
             _ => Err(Error::unknown("variable", name, ["version"])),
         })

@@ -20,7 +20,7 @@ pub fn show(
         console.stdout(&view::matrix(&plan).to_string());
         return Ok(true);
     }
-    let view = view::json(&plan, project.root());
+    let view = view::json(&project, &request, &plan);
     console.result(&view, || {
         let artifacts = || view["artifacts"].as_array().into_iter().flatten();
         let heading = ["ARTIFACT", "PACKAGE", "VERSION", "ARCH"].map(String::from);

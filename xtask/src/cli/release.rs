@@ -149,8 +149,8 @@ impl ReleaseArgs {
             version: self.version,
             snapshot: self.snapshot,
             compression: self.compression,
-            prepared: false,
             needs_env: true,
+            ..Request::default()
         };
         Ok(release::Options {
             request,

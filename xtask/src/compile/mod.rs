@@ -56,13 +56,15 @@ impl Job<'_> {
 }
 
 /// Runs Cargo once for a batch, and calls `ready` with each binary, checked and kept under `stage`.
+///
+/// Returns the local files that the binaries were compiled from.
 pub fn build(
     session: &Session,
     batch: &[Job],
     stamp: &Stamp,
     stage: &Utf8Path,
     mut ready: impl FnMut(usize, &str, Binary),
-) -> Result<()> {
+) -> Result<Vec<Utf8PathBuf>> {
     const TASK: &str = "Compiling";
     let reporter = session.reporter;
     let bins = &batch[0].build.bins;
@@ -88,7 +90,7 @@ pub fn build(
         cargo.stdout.take().expect("piped"),
         cargo.stderr.take().expect("piped"),
     );
-    let mut missing = batch.len() * bins.len();
+    let mut built = Vec::new();
     let mut lock_is_stale = false;
     let staged = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -134,7 +136,7 @@ pub fn build(
                         &stage.join(job.index.to_string()).join(&name),
                     )?,
                 );
-                missing -= 1;
+                built.push(path.clone());
             }
             Ok(())
         });
@@ -151,7 +153,7 @@ pub fn build(
     if !status.success() && lock_is_stale {
         return Err(lock::stale());
     }
-    if !status.success() || missing > 0 {
+    if !status.success() || built.len() < batch.len() * bins.len() {
         let help = match (session.offline, batch.len()) {
             (true, _) => {
                 "Cargo's reasons are above; under --offline it fetches no crates, which `cargo fetch` does"
@@ -161,7 +163,7 @@ pub fn build(
         };
         return Err(Error::new(format!("cannot compile {what}")).help(help));
     }
-    Ok(())
+    Ok(built.iter().flat_map(|path| sources_of(path)).collect())
 }
 
 fn command(batch: &[Job], stamp: &Stamp) -> Command {
@@ -228,4 +230,12 @@ fn keep(toolchain: &Toolchain, build: &Build, built: &Utf8Path, path: &Utf8Path)
         path: path.to_owned(),
         symbols: Some(symbols),
     })
+}
+
+/// At the end of its run, Cargo lists a binary's sources in a file beside it, as a rule for make.
+fn sources_of(built: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let rule = fs::read_to_string(built.with_extension("d")).unwrap_or_default();
+    let rule = rule.replace("\\ ", "\0");
+    let paths = rule.split_whitespace().skip(1);
+    paths.map(|path| path.replace('\0', " ").into()).collect()
 }

@@ -50,8 +50,11 @@ impl<T: Root> Document<T> {
             Error::new(error.message()).at(source.at(error.span().unwrap_or(0..0)))
         };
         // What follows a syntax error cannot be trusted, so the first one stands alone.
-        let table = DeTable::parse(&source.text)
-            .map_err(|error| located(error).help("the file must be valid TOML"))?;
+        let table = DeTable::parse(&source.text).map_err(|error| {
+            let line = source.at(error.span().unwrap_or(0..0)).position().0;
+            Error::of_invisible(&source.at_line(line))
+                .unwrap_or_else(|| located(error).help("the file must be valid TOML"))
+        })?;
         let mut tree = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
         shape::check(&mut tree, &T::schema(), &source, problems);
         let value = T::deserialize(ValueDeserializer::from(tree)).map_err(located)?;

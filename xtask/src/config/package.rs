@@ -41,7 +41,7 @@ pub struct Package {
     pub copyright: Option<Text>,
     /// Default: the crate's homepage or repository.
     pub homepage: Option<Text>,
-    /// A Markdown changelog. Default: CHANGELOG.md beside the crate or at the workspace's root.
+    /// A Markdown changelog. Default: CHANGELOG.md or a like name, beside the crate, at the workspace's root or in docs/.
     pub changelog: Option<Text>,
     /// A version of its own, which `--version`, `--snapshot` and `bump` leave alone.
     pub version: Option<Text>,

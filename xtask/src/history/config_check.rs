@@ -2,7 +2,7 @@
 
 use super::checkout::Checkout;
 use super::repo::Repo;
-use crate::error::{Problem, Problems, Result};
+use crate::error::{Problem, Result};
 use crate::project::Project;
 use crate::{plan, preflight};
 
@@ -10,11 +10,11 @@ use crate::{plan, preflight};
 pub fn require_valid(repo: &Repo, tree: &Checkout) -> Result<()> {
     let project = Project::load(&repo.session_in(tree))?;
     // HEAD may still carry the last release's tag, which a snapshot need not agree with.
-    let request = plan::Request {
+    let mut request = plan::Request {
         snapshot: true,
         ..Default::default()
     };
-    let Err(error) = preflight::replan(&project, &request, Problems::default()) else {
+    let Err(error) = preflight::replan(&project, &mut request) else {
         return Ok(());
     };
     let is_supplied_later = |problem: &Problem| {

@@ -5,7 +5,7 @@ use semver::Version;
 use super::repo::Repo;
 use crate::error::{Error, Result};
 use crate::model::Format;
-use crate::model::version::check_order_in;
+use crate::model::version::check_order;
 
 impl Repo<'_> {
     pub fn require_identity(&self) -> Result<()> {
@@ -64,7 +64,7 @@ impl Repo<'_> {
                 .collect(),
             None => Format::DEFAULT.to_vec(),
         };
-        check_order_in(&formats, version, earlier)
+        check_order(&formats, version, earlier)
     }
 
     pub fn require_free_tag(&self, tag: &str) -> Result<()> {

@@ -18,6 +18,9 @@ fn derived_id(name: &str) -> u32 {
     DERIVED_IDS.start + number % (DERIVED_IDS.end - DERIVED_IDS.start)
 }
 
+/// The id of the user that has the image's own name, as the first system user usually has.
+const NAMESAKE_ID: u32 = 999;
+
 /// Lines of fields between colons. The third is the id.
 pub struct Table {
     what: &'static str,
@@ -93,13 +96,22 @@ pub struct Accounts {
 
 impl Accounts {
     /// The accounts in two files' texts, and the declared users that are not among them.
-    pub fn new(passwd: &str, group: &str, declared: &[User]) -> Result<Self> {
+    pub fn new(passwd: &str, group: &str, declared: &[User], image: &str) -> Result<Self> {
         let mut accounts = Self {
             users: Table::new("user", passwd, "root:x:0:0:root:/root:/sbin/nologin"),
             groups: Table::new("group", group, "root:x:0:"),
         };
-        for user in declared {
-            accounts.add(user, declared)?;
+        let mut declared = declared.to_vec();
+        if accounts.users.row(image).is_none() && accounts.users.holder(NAMESAKE_ID).is_none() {
+            for user in declared
+                .iter_mut()
+                .filter(|user| user.name.as_str() == image)
+            {
+                user.uid.get_or_insert(NAMESAKE_ID);
+            }
+        }
+        for user in &declared {
+            accounts.add(user, &declared)?;
         }
         Ok(accounts)
     }

@@ -141,7 +141,12 @@ impl Composer<'_> {
                 None => self.base.tree.text(path),
             }
         });
-        Accounts::new(&passwd, &group, &self.spec.lifecycle.users)
+        Accounts::new(
+            &passwd,
+            &group,
+            &self.spec.lifecycle.users,
+            self.spec.id.name.as_str(),
+        )
     }
 
     fn overlay<'b>(&self, accounts: &Accounts, binaries: &'b Binaries) -> Result<Overlay<'b>> {

@@ -144,11 +144,11 @@ fn pins(session: &Session, project: &mut Project) -> Result<String> {
 fn check(session: &Session, project: &mut Project) -> Result<()> {
     project.import(&session.variants)?;
     // As a snapshot, since a tag on HEAD has no bearing on the config.
-    let request = Request {
+    let mut request = Request {
         snapshot: true,
         ..Request::default()
     };
-    let plan = preflight::replan(project, &request, Problems::default()).map_err(|error| {
+    let plan = preflight::replan(project, &mut request).map_err(|error| {
         error.and(Error::new("nothing was written").help(
             "mend these, or save what `xship init --print` shows and mend that; `release.prepare` can make missing files",
         ))

@@ -7,14 +7,6 @@ use crate::error::{Error, Result};
 
 /// Refuses a version that dpkg or rpm would misorder against an earlier release.
 pub fn check_order<'a>(
-    new: &semver::Version,
-    earlier: impl IntoIterator<Item = &'a semver::Version>,
-) -> Result<()> {
-    check_order_in(&[Format::Deb, Format::Rpm], new, earlier)
-}
-
-/// The same, for a release that has only some of the formats.
-pub fn check_order_in<'a>(
     formats: &[Format],
     new: &semver::Version,
     earlier: impl IntoIterator<Item = &'a semver::Version>,

@@ -162,6 +162,25 @@ fn is_rich(text: &str) -> bool {
 }
 
 impl Constraint {
+    /// Whether a package of the right name meets it at this version.
+    pub fn admits(&self, format: Format, version: &str) -> bool {
+        self.version.as_ref().is_none_or(|(op, bound)| {
+            // rpm compares the revision only if the relation has one.
+            let version = match version.rsplit_once('-') {
+                Some((bare, _)) if format == Format::Rpm && !bound.contains('-') => bare,
+                _ => version,
+            };
+            let order = super::version::compare(format, version, bound);
+            match op {
+                Op::Less => order.is_lt(),
+                Op::AtMost => order.is_le(),
+                Op::Equal => order.is_eq(),
+                Op::AtLeast => order.is_ge(),
+                Op::Greater => order.is_gt(),
+            }
+        })
+    }
+
     fn parse(text: &str) -> Result<Self, &'static str> {
         let Some(start) = text.find(['<', '>', '=']) else {
             return match text {
@@ -281,6 +300,18 @@ impl Relations {
         if !self.mentions(kind, name) && !self.mentions(RelationKind::PreDepends, name) {
             self.add(kind, relation);
         }
+    }
+
+    /// Takes out the relations of a kind that `pick` accepts.
+    pub fn extract(
+        &mut self,
+        kind: RelationKind,
+        pick: impl Fn(&Relation) -> bool,
+    ) -> Vec<Relation> {
+        let list = self.0.entry(kind).or_default();
+        let picked = list.extract_if(.., |relation| pick(relation)).collect();
+        self.0.retain(|_, list| !list.is_empty());
+        picked
     }
 
     pub fn of(&self, kind: RelationKind) -> &[Relation] {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::Format;
-pub use super::order::{check_order, check_order_in, compare};
+pub use super::order::{check_order, compare};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -202,7 +202,11 @@ mod tests {
             ("1.0.0-1", "1.0.0", true),
         ] {
             assert_eq!(orders(new, old) == [Ordering::Greater; 2], upgrades);
-            let verdict = check_order(&version(new).semver, [&version(old).semver]);
+            let verdict = check_order(
+                &[Format::Deb, Format::Rpm],
+                &version(new).semver,
+                [&version(old).semver],
+            );
             assert_eq!(verdict.is_ok(), upgrades, "{new} after {old}");
         }
     }

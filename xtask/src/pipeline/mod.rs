@@ -12,6 +12,7 @@ use crate::plan::Request;
 use crate::preflight;
 use crate::project::{Project, Session};
 use crate::sign::environment;
+use crate::workspace::cargo_config::CargoConfig;
 use crate::workspace::{self, git::Git};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -129,12 +130,8 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
 
 /// How a job starts xship.
 fn launcher(session: &Session, project: &Project, install: Option<&str>) -> Result<String> {
-    let cargo = cargo_config2::Config::load_with_cwd(project.root())
-        .context(|| "cannot read Cargo's config")?;
-    let is_built_here = cargo
-        .alias
-        .get("xtask")
-        .is_some_and(|alias| alias.list.iter().any(|word| word == "run"))
+    let alias = CargoConfig::load(project.root()).alias("xtask");
+    let is_built_here = alias.iter().any(|word| word == "run")
         && project.workspace.crates.iter().any(workspace::runs_xship);
     let program = match (install, is_built_here) {
         (Some(_), _) => "xship",

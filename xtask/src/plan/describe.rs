@@ -9,6 +9,7 @@ use crate::model::{Format, Meta, keyword};
 
 /// Both linters flag a longer line.
 const WIDTH: usize = 79;
+const LINE_BREAKS: [char; 6] = ['\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 pub fn meta(subject: &Subject, programs: &[&str]) -> Meta {
     let Subject {
@@ -27,6 +28,7 @@ pub fn meta(subject: &Subject, programs: &[&str]) -> Meta {
     let crates = crates.map(str::trim).filter(|text| !text.is_empty());
     let described = description(subject)
         .or(crates.map(str::to_owned))
+        .map(|text| text.replace("\r\n", "\n").replace(LINE_BREAKS, "\n"))
         .filter(|text| !text.is_empty());
     // A file of its own is seldom written to open with a summary.
     let opening = crates
@@ -182,16 +184,20 @@ pub fn collapse(text: &str) -> String {
         .join(" ")
 }
 
-/// A summary as linters want it: short, with no full stop, and not opening with the package's name.
+/// A summary as linters want it: short, with no full stop, and with no "NAME is a" before it.
 fn first_sentence(description: &str, name: &str) -> String {
     let paragraph = collapse(description.split("\n\n").next().unwrap_or_default());
-    let sentence = paragraph
-        .split(". ")
-        .next()
-        .unwrap_or_default()
-        .trim_end_matches('.');
+    let ends_sentence = |&(stop, _): &(usize, &str)| {
+        let word = paragraph[..stop]
+            .rsplit([' ', '('])
+            .next()
+            .unwrap_or_default();
+        !["e.g", "i.e", "vs", "cf", "incl", "approx", "a.k.a"].contains(&word)
+    };
+    let end = paragraph.match_indices(". ").find(ends_sentence);
+    let sentence = paragraph[..end.map_or(paragraph.len(), |(stop, _)| stop)].trim_end_matches('.');
     let openings =
-        [" is an ", " is a ", " is the ", ": ", " - ", " "].map(|verb| format!("{name}{verb}"));
+        [" is an ", " is a ", " is the ", ": ", " - "].map(|verb| format!("{name}{verb}"));
     let opens = |opening: &&String| {
         sentence
             .get(..opening.len())

@@ -49,10 +49,9 @@ const COMMON_LICENSES: [(&str, &str, &str); 7] = [
     ),
 ];
 
-pub fn add(subject: &Subject, meta: &mut Meta, contents: &mut Contents) {
-    let Subject {
-        scope, table, id, ..
-    } = subject;
+/// `id` is the subject's own, or that of a transitional package for it.
+pub fn add(subject: &Subject, id: &Identity, meta: &mut Meta, contents: &mut Contents) {
+    let Subject { scope, table, .. } = subject;
     let (name, time) = (&id.name, scope.planner.stamp.time.into());
     let licenses = find(
         subject,
@@ -104,7 +103,11 @@ pub fn add(subject: &Subject, meta: &mut Meta, contents: &mut Contents) {
             );
         }
     }
-    for domain in &table.translations {
+}
+
+pub fn add_catalogues(subject: &Subject, contents: &mut Contents) {
+    let scope = &subject.scope;
+    for domain in &subject.table.translations {
         let catalogues = scope.parse(domain, |domain| scope.planner.sources.catalogues(domain));
         for (path, origin) in catalogues.into_iter().flatten() {
             contents.add_default(&path, origin, Role::Plain);
@@ -243,7 +246,8 @@ fn is_compressed(path: &InstallPath, format: Format) -> bool {
     path.is_under("/usr/share/man") && !name.ends_with(".gz") || format == Format::Deb && in_debian
 }
 
-fn compress(entry: &Entry<Origin>, format: Format) -> Option<Entry<Origin>> {
+/// The entry as policy wants it compressed, if it does.
+pub fn compress(entry: &Entry<Origin>, format: Format) -> Option<Entry<Origin>> {
     if !is_compressed(&entry.path, format) {
         return None;
     }

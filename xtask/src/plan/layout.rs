@@ -1,22 +1,22 @@
 //! What depends on the other packages of the release: shared folders, libraries and file names.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Spec;
+use super::contents::SourceLink;
 use super::scope::Planner;
+use super::{Spec, documents};
 use crate::error::Error;
-use crate::model::{Entry, Format, InstallPath, Kind, Op, PackageName, Relation, RelationKind};
+use crate::model::{Entry, Format, InstallPath, Kind, Op, Relation};
 
 /// `specs` are the packages of one format and architecture.
 pub fn settle_among_siblings(planner: &Planner, product: Option<&str>, specs: &mut [Spec]) {
+    follow_dangling_links(planner, specs);
     if specs
         .first()
         .is_some_and(|spec| spec.id.format.is_managed())
     {
-        if specs.len() > 1 {
-            warn_of_clashes(planner, specs);
-        }
         share_libraries(specs);
+        note_handed_over_conffiles(specs);
     }
     let entries = specs.iter().flat_map(|spec| &spec.entries);
     let declared: BTreeSet<InstallPath> = entries
@@ -79,44 +79,54 @@ fn share_libraries(specs: &mut [Spec]) {
     }
 }
 
-/// Each package is sound alone, so this is no error: they may be meant as alternatives.
-fn warn_of_clashes(planner: &Planner, specs: &[Spec]) {
-    let excludes = |spec: &Spec, other: &Spec| {
-        let relations = &spec.meta.relations;
-        let provided = other
-            .meta
-            .relations
-            .of(RelationKind::Provides)
-            .iter()
-            .map(|relation| relation.0[0].name.as_str());
-        provided.chain([other.id.name.as_str()]).any(|name| {
-            relations.mentions(RelationKind::Conflicts, name)
-                || relations.mentions(RelationKind::Replaces, name)
-        })
-    };
-    let mut owners: HashMap<&InstallPath, &Spec> = HashMap::new();
-    let mut told: BTreeSet<(&PackageName, &PackageName)> = BTreeSet::new();
-    for spec in specs {
-        for entry in spec
-            .entries
-            .iter()
-            .filter(|entry| !matches!(entry.kind, Kind::Folder))
-        {
-            if let Some(other) = owners.insert(&entry.path, spec)
-                && told.insert((&other.id.name, &spec.id.name))
-                && !excludes(spec, other)
-                && !excludes(other, spec)
-            {
-                let warning = Error::new(format!(
-                    "{} and {} both ship {}, so they cannot be installed together",
-                    other.id.name, spec.id.name, entry.path
-                ));
-                planner.warn(warning.help(format!(
-                    "move the file (a `dst` that names a folder ends with a slash), or add conflicts = [\"{}\"] to {}",
-                    other.id.name, spec.id.name
-                )));
+/// A link among the sources stays a link only if the release installs what it points to.
+fn follow_dangling_links(planner: &Planner, specs: &mut [Spec]) {
+    for index in 0..specs.len() {
+        let format = specs[index].id.format;
+        for SourceLink { path, content } in std::mem::take(&mut specs[index].source_links) {
+            let places = [path.to_string(), format!("{path}.gz")];
+            let Some(place) = places
+                .iter()
+                .find_map(|path| specs[index].position(path).ok())
+            else {
+                continue;
+            };
+            let Kind::Link(target) = &specs[index].entries[place].kind else {
+                continue;
+            };
+            let target = path.resolve(target);
+            if specs.iter().any(|spec| spec.installs(&target)) {
+                continue;
             }
+            let Some(mut entry) = planner.take(content) else {
+                continue;
+            };
+            if format.is_managed() {
+                entry = documents::compress(&entry, format).unwrap_or(entry);
+            }
+            let entries = &mut specs[index].entries;
+            entries.remove(place);
+            entries.insert(
+                entries.partition_point(|other| other.path < entry.path),
+                entry,
+            );
         }
+    }
+}
+
+/// A package must not retire a conffile that a sibling is about to take over from it.
+fn note_handed_over_conffiles(specs: &mut [Spec]) {
+    for index in 0..specs.len() {
+        let name = specs[index].id.name.to_string();
+        let heirs = specs
+            .iter()
+            .filter(|spec| spec.lifecycle.upgrade.predecessors.contains(&name));
+        let paths = heirs.flat_map(|heir| {
+            let conffiles = heir.entries.iter().filter(|entry| entry.is_config());
+            let origins = heir.lifecycle.upgrade.origins.values().flatten();
+            conffiles.map(|entry| &entry.path).chain(origins).cloned()
+        });
+        specs[index].lifecycle.upgrade.handed_over = paths.collect();
     }
 }
 

@@ -6,47 +6,30 @@ use camino::Utf8Path;
 
 use super::contents::Contents;
 use super::describe::one_line;
+use super::quoting::Syntax;
+use super::services::UnitCommand;
 use super::spec::Subject;
-use super::{Origin, own_scripts, services};
+use super::{Origin, own_scripts, owners, services};
 use crate::config::package;
-use crate::error::{Error, Result, closest};
-use crate::model::{Account, Hook, InstallPath, Lifecycle, Role, Script, Slot, User};
-
-/// Accounts that both Debian and Fedora systems have, or that one of them is known for.
-const STOCK_ACCOUNTS: [&str; 20] = [
-    "root",
-    "adm",
-    "audio",
-    "bin",
-    "daemon",
-    "dialout",
-    "disk",
-    "games",
-    "kvm",
-    "lp",
-    "mail",
-    "nobody",
-    "nogroup",
-    "sys",
-    "systemd-journal",
-    "tty",
-    "users",
-    "video",
-    "wheel",
-    "www-data",
-];
+use crate::error::{Error, Result};
+use crate::model::{
+    Account, Entry, Hook, InstallPath, Lifecycle, RelationKind, Relations, Role, Script, Upgrade,
+    User,
+};
 
 pub fn read(
     subject: &Subject,
+    relations: &Relations,
     contents: &mut Contents,
     control_files: &mut BTreeMap<&'static str, String>,
+    commands: &mut Vec<UnitCommand>,
 ) -> Lifecycle {
     let Subject {
         scope, table, id, ..
     } = subject;
     let users = users(subject);
     let mut lifecycle = Lifecycle {
-        units: services::read(subject, &users, contents),
+        units: services::read(subject, &users, contents, commands),
         users,
         restart_units: scope.values(&table.restart_units),
         ..Lifecycle::default()
@@ -80,12 +63,14 @@ pub fn read(
             .extend(script.flatten().map(|script| (hook, script)));
     }
     own_scripts::read(subject, &mut lifecycle, contents, control_files);
-    check_owners(subject, &lifecycle, contents);
+    lifecycle.foreign_accounts = owners::foreign(subject, &lifecycle, contents);
+    lifecycle.volatile = move_to_tmpfiles(subject, contents);
+    lifecycle.upgrade = upgrade(subject, relations, contents);
     lifecycle
 }
 
 fn script(subject: &Subject, path: &Utf8Path) -> Result<Script> {
-    let (text, source) = subject.scope.render(path)?;
+    let (text, source) = subject.scope.read(path, None, Syntax::of_script)?;
     Script::new(text, source)
 }
 
@@ -136,34 +121,65 @@ fn users(subject: &Subject) -> Vec<User> {
     users
 }
 
-/// An owner may come from a dependency or a directory service, so only a likely slip is an error.
-fn check_owners(subject: &Subject, lifecycle: &Lifecycle, contents: &Contents) {
-    let planner = subject.scope.planner;
-    let declared: Vec<&str> = lifecycle.accounts().map(Account::as_str).collect();
-    let made_by_script = lifecycle.hooks.contains_key(&Hook::Preinstall)
-        || lifecycle.own_scripts.contains_key(&Slot::BeforeUnpack);
-    let from_dependency =
-        !subject.table.depends.is_empty() || !subject.table.pre_depends.is_empty();
-    for (entry, location) in contents.iter() {
-        for account in [entry.access.owner.as_str(), entry.access.group.as_str()] {
-            let Some(location) = location
-                .filter(|_| !STOCK_ACCOUNTS.contains(&account) && !declared.contains(&account))
-            else {
-                continue;
-            };
-            let unknown = Error::new(format!(
-                "`{account}` owns files, but the package does not create it"
-            ))
-            .at(location.clone());
-            match closest(account, declared.iter().copied()) {
-                Some(near) if !made_by_script => {
-                    planner.error(unknown.help(format!("did you mean `{near}`?")))
-                }
-                _ if made_by_script || from_dependency => {}
-                _ => planner.warn(unknown.help(format!(
-                    "where it is missing, root will own them; add users = [\"{account}\"]"
-                ))),
-            }
+/// /run is emptied at each boot, so what belongs there is listed in tmpfiles.d.
+fn move_to_tmpfiles(subject: &Subject, contents: &mut Contents) -> Vec<Entry<()>> {
+    const FOLDERS: [(&str, &str); 3] = [
+        ("/run", "/run"),
+        ("/var/run", "/run"),
+        ("/var/lock", "/run/lock"),
+    ];
+    let in_run = |path: &InstallPath| {
+        let (old, new) = FOLDERS.iter().find(|(old, _)| path.is_under(old))?;
+        path.as_str()
+            .replacen(old, new, 1)
+            .parse::<InstallPath>()
+            .ok()
+    };
+    let mut volatile = Vec::new();
+    for (entry, location) in contents.extract(|entry| in_run(&entry.path).is_some()) {
+        let refuse = |_: &Origin| {
+            Err(
+                Error::new(format!("{} would be gone after the next boot", entry.path))
+                    .help("install it under /usr/share or /var/lib"),
+            )
+        };
+        match entry.try_map(refuse) {
+            Ok(entry) => volatile.extend(in_run(&entry.path).map(|path| Entry { path, ..entry })),
+            Err(error) => contents.reject(location.as_ref(), error),
         }
     }
+    volatile.retain(|entry| entry.path.as_str() != "/run/lock");
+    if !volatile.is_empty() {
+        let name = &subject.id.name;
+        let mut path = format!("/usr/lib/tmpfiles.d/{name}.conf");
+        if contents.has(&path) {
+            path = format!("/usr/lib/tmpfiles.d/{name}-run.conf");
+        }
+        contents.add_default(
+            &path,
+            Origin::text(crate::scripts::tmpfiles(&volatile)),
+            Role::Plain,
+        );
+    }
+    volatile
+}
+
+fn upgrade(subject: &Subject, relations: &Relations, contents: &mut Contents) -> Upgrade {
+    let replaced = relations.of(RelationKind::Replaces).iter();
+    let mut predecessors: Vec<String> = replaced
+        .map(|relation| relation.0[0].name.clone())
+        .collect();
+    predecessors.dedup();
+    let upgrade = Upgrade {
+        predecessors,
+        origins: std::mem::take(&mut contents.origins),
+        handed_over: Default::default(),
+    };
+    for [old, new] in upgrade.moves().filter(|[old, _]| contents.has(old)) {
+        let error = Error::new(format!(
+            "{new} cannot have come from {old}, which still ships"
+        ));
+        subject.error(error.help("remove `was`"));
+    }
+    upgrade
 }

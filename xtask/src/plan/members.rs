@@ -163,7 +163,7 @@ impl<'a> Member<'a> {
         // Respelling would let a value from `env.*` slip past as a different text.
         let (real, shown) = (
             version.semver.to_string(),
-            planner.redact(&version.semver.to_string()),
+            planner.secrets().redact(&version.semver.to_string()),
         );
         let shown_revision = revision
             .filter(|Scalar(text)| text.contains("env."))
@@ -177,8 +177,12 @@ impl<'a> Member<'a> {
             } else {
                 shown
             };
-            planner.hide(&version.in_file_name(format), &shown);
-            planner.hide(&version.full(format), &shown);
+            planner
+                .secrets()
+                .hide_version(&version.in_file_name(format), &shown);
+            planner
+                .secrets()
+                .hide_version(&version.full(format), &shown);
         }
         Identity {
             name: self.name.clone(),

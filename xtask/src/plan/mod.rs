@@ -13,11 +13,15 @@ mod layout;
 mod lifecycle;
 mod members;
 mod own_scripts;
+mod owners;
+mod quoting;
 mod relations;
+mod renames;
 mod scope;
 mod secrets;
 mod services;
 mod settings;
+mod siblings;
 mod sources;
 mod spec;
 pub mod view;
@@ -38,11 +42,12 @@ pub use secrets::Secrets;
 use crate::error::{Error, Location, Problems, Result};
 use crate::import::Severity;
 use crate::model::{
-    Arch, Compression, Entry, Format, Identity, InstallPath, Lifecycle, Meta, PackageArch,
-    Relation, Target,
+    Arch, Compression, Entry, Format, Identity, InstallPath, Kind, Lifecycle, Meta, PackageArch,
+    PackageName, Relation, Target,
 };
 use crate::project::Project;
 use crate::workspace::stamp::Stamp;
+use crate::workspace::worktree::Worktree;
 use members::Member;
 use scope::{Planner, Scope};
 use settings::Settings;
@@ -61,6 +66,12 @@ pub struct Request {
     pub prepared: bool,
     /// Whether every `env.*` must be set. A mere check passes over the values that use an unset one.
     pub needs_env: bool,
+    /// A variable to take for unset, to see what depends on it.
+    pub withheld: Option<String>,
+    /// The output folder, if it is not the default. No tree or glob includes it.
+    pub out: Option<Utf8PathBuf>,
+    /// What git says of the files. `None` outside git.
+    pub worktree: Option<Arc<Worktree>>,
 }
 
 pub struct Plan {
@@ -74,6 +85,8 @@ pub struct Plan {
     pub asked: Asked,
     pub builds: Vec<Build>,
     pub specs: Vec<Spec>,
+    /// The real paths of the sources that the commit does not hold.
+    pub uncommitted: BTreeSet<Utf8PathBuf>,
     pub secrets: Secrets,
     pub warnings: Option<Error>,
 }
@@ -105,10 +118,14 @@ pub struct Spec {
     pub shipped_libraries: BTreeMap<InstallPath, Relation>,
     pub debug_package: bool,
     pub image: Option<ImageSpec>,
+    /// For a transitional package, the package that has taken its place.
+    pub stands_for: Option<PackageName>,
+    pub source_links: Vec<contents::SourceLink>,
+    pub unit_commands: Vec<services::UnitCommand>,
 }
 
 /// Where a file's bytes come from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Disk {
         path: Utf8PathBuf,
@@ -149,6 +166,29 @@ impl Plan {
 }
 
 impl Spec {
+    /// Where the entry for a path is among the entries, or would be.
+    pub fn position(&self, path: &str) -> Result<usize, usize> {
+        self.entries
+            .binary_search_by(|entry| entry.path.as_str().cmp(path))
+    }
+
+    /// Whether the package has the path, something inside it, or a link above it.
+    fn installs(&self, path: &InstallPath) -> bool {
+        let inside = self
+            .position(&format!("{path}/"))
+            .unwrap_or_else(|next| next);
+        let is_link = |path| {
+            self.position(path)
+                .is_ok_and(|index| matches!(self.entries[index].kind, Kind::Link(_)))
+        };
+        self.position(path.as_str()).is_ok()
+            || self
+                .entries
+                .get(inside)
+                .is_some_and(|entry| entry.path.is_under(path.as_str()))
+            || path.ancestors().any(is_link)
+    }
+
     /// The binaries that it waits for.
     pub fn binaries(&self) -> impl Iterator<Item = (usize, &str)> {
         self.entries
@@ -162,8 +202,7 @@ impl Spec {
 
 /// The plan can be acted on only if it added nothing to `problems`.
 pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut Problems) -> Plan {
-    let mut planner = Planner::new(project, stamp);
-    planner.env_is_optional = !request.needs_env;
+    let planner = Planner::for_request(project, stamp, request);
     let settings = Settings::read(&planner, request);
     let members = Member::all(&planner, &settings);
     let selected = members::select(&planner, &members, &request.packages);
@@ -203,6 +242,11 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     {
         specs.extend(context.specs(arch, &mut builds));
     }
+    siblings::check(&planner, &specs, |spec| context.makes(spec));
+    specs.retain(|spec| context.makes(spec));
+    for &format in settings.formats.iter().filter(|format| format.is_managed()) {
+        own_scripts::check_folders(&planner, &members, format);
+    }
     let parts: Vec<Spec> = specs
         .extract_if(.., |spec| spec.id.format == Format::Oci)
         .collect();
@@ -219,6 +263,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         }
     }
 
+    let uncommitted = planner.sources.take_uncommitted();
     let (stamp, secrets, errors, warnings) = planner.finish();
     if let Err(error) = errors.finish() {
         problems.push(error.map_text(|text| secrets.redact(text)));
@@ -236,6 +281,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         asked,
         builds,
         specs,
+        uncommitted,
         secrets,
         warnings,
     }

@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Origin;
 use super::contents::Contents;
 use super::describe::one_line;
+use super::members::Member;
+use super::quoting::Syntax;
+use super::scope::Planner;
 use super::spec::Subject;
 use crate::config::Text;
 use crate::config::package::OwnScript;
 use crate::error::{Error, Result, Source, closest};
+use crate::files::{self, TEXT_LIMIT};
 use crate::model::{
     Format, Interpreter, Lifecycle, PackageName, Role, Script, ScriptFlag, Slot, keyword,
 };
@@ -88,14 +92,27 @@ pub fn read(
 
 fn configured<'a>(subject: &Subject, key: &'a Text, entry: &'a OwnScript) -> Option<Typed<'a>> {
     let scope = &subject.scope;
+    let named = Interpreter(
+        entry
+            .interpreter
+            .iter()
+            .map(|word| word.trim().to_owned())
+            .collect(),
+    );
+    let syntax = |text: &str| match key.as_str() {
+        name if is_data(name) => Syntax::Plain,
+        _ if named.0.is_empty() => Syntax::of_script(text),
+        _ => Syntax::of_interpreter(&named),
+    };
     let (text, source) = match (&entry.src, &entry.text) {
         (Some(src), None) => scope.parse(src, |path| {
-            subject.if_present(path, || scope.read(path.into(), entry.template))
+            subject.if_present(path, || scope.read(path.into(), entry.template, syntax))
         })??,
         (None, Some(text)) if entry.template.is_none() => {
             let at = scope.planner.project.config.at(text);
             let name = format!("the script at {}:{}", at.source.name, at.position().0);
-            (scope.text(text)?, Source::new(name, text.trim()))
+            let script = scope.parse_as(syntax(text), text, |text| Ok(text.to_owned()))?;
+            (script, Source::new(name, text.trim()))
         }
         _ => {
             let help = "write { src }, with `template` if wanted, or { text }";
@@ -179,7 +196,14 @@ fn in_folder<'a>(subject: &Subject, known: &[&'static str]) -> BTreeMap<&'static
     for name in scope.planner.sources.names_in(&folder) {
         let path = folder.join(&name);
         if let Some(&file) = known.iter().find(|known| known.eq_ignore_ascii_case(&name)) {
-            let read = scope.planner.take(scope.render(&path));
+            let syntax = |text: &str| {
+                if is_data(file) {
+                    Syntax::Plain
+                } else {
+                    Syntax::of_script(text)
+                }
+            };
+            let read = scope.planner.take(scope.read(&path, None, syntax));
             all.extend(read.map(|(text, source)| {
                 (
                     file,
@@ -214,25 +238,59 @@ fn own_folder(subject: &Subject) -> Option<Utf8PathBuf> {
     let top = Utf8PathBuf::from(format!("{}s", id.format));
     let names = scope.planner.sources.names_in(&top);
     let package_of = |name: &String| name.parse::<PackageName>().ok();
-    if let Some(name) = names
+    let name = names
         .iter()
-        .find(|name| package_of(name).as_ref() == Some(&id.name))
-    {
-        return Some(top.join(name));
+        .find(|name| package_of(name).as_ref() == Some(&id.name))?;
+    Some(top.join(name))
+}
+
+/// Refuses a folder under debs/ or rpms/ whose scripts no package would get.
+pub fn check_folders(planner: &Planner, members: &[Member], format: Format) {
+    let (project, sources) = (planner.project, &planner.sources);
+    let top = Utf8PathBuf::from(format!("{format}s"));
+    let packages = || members.iter().map(|member| member.name.as_str());
+    for name in sources.names_in(&top) {
+        let folder = top.join(&name);
+        let is_script =
+            |file: &String| is_data(file) || Slot::all(format).iter().any(|(name, _)| name == file);
+        let package = name.parse::<PackageName>().ok();
+        if package.is_some_and(|package| packages().any(|known| known == package.as_str()))
+            || !sources.names_in(&folder).iter().any(is_script)
+            || sources.has_read_in(&folder)
+            || is_in_a_config(planner, &name, &folder)
+        {
+            continue;
+        }
+        let help = match closest(&name, packages()) {
+            Some(near) => format!("did you mean {top}/{near}?"),
+            // With no config, the folder may be another tool's.
+            None if project.imported || project.config.package.is_empty() => continue,
+            None => "rename it to its package's name, or delete it".to_owned(),
+        };
+        let message = format!("{folder} belongs to no package, so its scripts would never run");
+        planner.error(Error::new(message).help(help));
     }
-    let strays = names.iter().filter(|name| {
-        !scope
-            .siblings
-            .iter()
-            .any(|sibling| Some(&sibling.name) == package_of(name).as_ref())
+}
+
+/// A workspace may have several configs, each with packages of its own.
+fn is_in_a_config(planner: &Planner, package: &str, folder: &Utf8Path) -> bool {
+    let root = planner.project.root();
+    let own = Utf8Path::new(&planner.project.config.source.name);
+    let folders = [own.parent().unwrap_or(own), Utf8Path::new("build")];
+    let paths = folders.into_iter().flat_map(|folder| {
+        let names = planner.sources.names_in(folder).into_iter();
+        names
+            .filter(|name| name.ends_with(".toml"))
+            .map(|name| folder.join(name))
     });
-    if let Some(near) = closest(id.name.as_str(), strays.map(String::as_str)) {
-        scope.planner.warn(
-            Error::new(format!("{top}/{near} belongs to no package"))
-                .help(format!("did you mean {top}/{}?", id.name)),
-        );
-    }
-    None
+    let mut texts = paths.filter_map(|path| files::read_source(root, &path, TEXT_LIMIT).ok());
+    let marks = [format!("package.{package}]"), format!("{folder}/")];
+    texts.any(|source| marks.iter().any(|mark| source.text.contains(mark)))
+}
+
+/// Whether a file beside the scripts is not a script itself.
+fn is_data(name: &str) -> bool {
+    CONTROL_FILES.contains(&name) || name == LINTIAN_OVERRIDES
 }
 
 fn is_trigger(line: &str) -> bool {

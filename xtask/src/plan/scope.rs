@@ -1,18 +1,21 @@
 //! The values of `{{ names }}`, and the one way from a config string to a typed value.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 use std::sync::Arc;
 
 use camino::Utf8Path;
 
+use super::Request;
+use super::quoting::Syntax;
 use super::secrets::Secrets;
 use super::sources::Sources;
 use crate::config::{Scalar, Text};
 use crate::error::{Error, Problems, Result, Source};
 use crate::model::{Arch, Identity, PackageName, format_time};
 use crate::project::Project;
+use crate::sign::{self, environment};
 use crate::template;
 use crate::workspace::stamp::Stamp;
 
@@ -29,20 +32,33 @@ pub struct Planner<'a> {
     pub stamp: Stamp,
     pub sources: Sources<'a>,
     /// Whether `env.*` may be unset, as in a CI job with no secrets.
-    pub env_is_optional: bool,
+    env_is_optional: bool,
+    /// A variable to take for unset, to see what depends on it.
+    withheld: Option<String>,
     errors: RefCell<Problems>,
     warnings: RefCell<Problems>,
     secrets: RefCell<Secrets>,
 }
 
 impl<'a> Planner<'a> {
+    /// For the whole of a release.
+    pub fn for_request(project: &'a Project, stamp: Stamp, request: &Request) -> Self {
+        Self {
+            sources: Sources::new(project, request.worktree.clone(), request.out.as_deref()),
+            env_is_optional: !request.needs_env,
+            withheld: request.withheld.clone(),
+            ..Self::new(project, stamp)
+        }
+    }
+
     pub fn new(project: &'a Project, stamp: Stamp) -> Self {
-        let sources = Sources::new(project);
+        let sources = Sources::new(project, None, None);
         Self {
             project,
             stamp,
             sources,
             env_is_optional: false,
+            withheld: None,
             errors: RefCell::default(),
             warnings: RefCell::default(),
             secrets: RefCell::default(),
@@ -66,12 +82,8 @@ impl<'a> Planner<'a> {
         self.error(error.at(self.project.config.at(text)));
     }
 
-    pub fn hide(&self, real: &str, shown: &str) {
-        self.secrets.borrow_mut().hide(real, shown);
-    }
-
-    pub fn redact(&self, text: &str) -> String {
-        self.secrets.borrow().redact(text)
+    pub fn secrets(&self) -> RefMut<'_, Secrets> {
+        self.secrets.borrow_mut()
     }
 
     pub fn finish(self) -> (Stamp, Secrets, Problems, Problems) {
@@ -142,18 +154,28 @@ impl<'a> Scope<'a> {
 
     /// Substitutes, trims and parses. A failure is noted, at the string's place.
     pub fn parse<T>(&self, text: &Text, parse: impl FnOnce(&str) -> Result<T>) -> Option<T> {
+        self.parse_as(Syntax::Plain, text, parse)
+    }
+
+    /// The same, for a string that holds code.
+    pub fn parse_as<T>(
+        &self,
+        mut syntax: Syntax,
+        text: &Text,
+        parse: impl FnOnce(&str) -> Result<T>,
+    ) -> Option<T> {
         let location = self.planner.project.config.at(text);
         self.used_env.set(false);
-        let rendered = self
-            .planner
-            .take(template::render_string(text, &location, |name| {
-                self.lookup(name)
-            }))?;
+        let rendered = self.planner.take(template::render(
+            text,
+            |span| location.narrow(&text[span]),
+            |name, before| syntax.protect(name, self.lookup(name)?, before),
+        ))?;
         if self.used_env.get() {
             if rendered.contains(UNSET) {
                 return None;
             }
-            self.planner.hide(&rendered, text.trim());
+            self.planner.secrets().hide_string(&rendered, text.trim());
         }
         self.planner
             .take(parse(rendered.trim()).map_err(|error| error.at(location)))
@@ -175,25 +197,28 @@ impl<'a> Scope<'a> {
         self.parse(text, |text| Ok(text.to_owned()))
     }
 
-    /// Reads a file from the workspace's root, and substitutes in it.
-    pub fn render(&self, path: &Utf8Path) -> Result<(String, Arc<Source>)> {
+    /// Reads a file from the workspace's root, and substitutes in it unless `template` is false.
+    pub fn read(
+        &self,
+        path: &Utf8Path,
+        template: Option<bool>,
+        syntax: impl FnOnce(&str) -> Syntax,
+    ) -> Result<(String, Arc<Source>)> {
         let source = self.planner.sources.text(path)?;
-        Ok((
-            template::render_file(&source, |name| self.lookup(name))?,
-            source,
-        ))
+        if template == Some(false) {
+            return Ok((source.text.clone(), source));
+        }
+        let mut syntax = syntax(&source.text);
+        let lookup = |name: &str, before: &str| syntax.protect(name, self.lookup(name)?, before);
+        Ok((template::render_file(&source, lookup)?, source))
     }
 
-    /// The same, but `template = false` takes the file as it is.
-    pub fn read(&self, path: &Utf8Path, template: Option<bool>) -> Result<(String, Arc<Source>)> {
-        if template == Some(false) {
-            return self
-                .planner
-                .sources
-                .text(path)
-                .map(|source| (source.text.clone(), source));
+    /// Whether a name is one of xship's, or was meant as one.
+    pub fn is_variable(&self, name: &str) -> bool {
+        match name.split_once('.') {
+            Some((table, _)) => matches!(table, "vars" | "env" | "pins" | "packages"),
+            None => self.values.contains_key(name),
         }
-        self.render(path)
     }
 
     fn lookup(&self, name: &str) -> Result<String> {
@@ -237,18 +262,23 @@ impl<'a> Scope<'a> {
 
     fn env(&self, variable: &str) -> Result<String> {
         self.used_env.set(true);
-        if self.planner.env_is_optional && std::env::var_os(variable).is_none() {
+        let value = environment::variable(variable);
+        if self.planner.env_is_optional && value.is_none()
+            || self.planner.withheld.as_deref() == Some(variable)
+        {
             return Ok(UNSET.to_owned());
         }
-        // The error for text that is not Unicode would quote the value.
-        let value = std::env::var(variable).map_err(|_| {
+        let value = value.ok_or_else(|| {
             Error::new(format!(
                 "the environment variable {variable} is not set to text"
             ))
             .help("set it, or use a value under [vars]")
         })?;
-        self.planner
-            .hide(&value, &format!("{{{{ env.{variable} }}}}"));
+        if variable == environment::PASSPHRASE || sign::holds_secret_key(value.as_bytes()) {
+            let message = format!("{variable} is for signing, and must not ship");
+            return Err(Error::new(message).help("remove it here"));
+        }
+        self.planner.secrets().hide_variable(variable, &value);
         Ok(value)
     }
 

@@ -8,7 +8,7 @@ use super::images::Chosen;
 use super::members::{self, Member};
 use super::scope::{Planner, Scope};
 use super::settings::Settings;
-use super::{Origin, Spec, describe, documents, layout, lifecycle, relations};
+use super::{Origin, Spec, describe, documents, layout, lifecycle, relations, renames};
 use crate::config::package::Package;
 use crate::error::{Error, Result};
 use crate::import::{Note, Severity};
@@ -33,6 +33,8 @@ pub struct Subject<'a> {
     pub table: Package,
     /// Whether to pass over a source that is not there.
     pub lenient: bool,
+    /// Whether this run makes the package, which `-p` may leave out.
+    pub wanted: bool,
 }
 
 impl Subject<'_> {
@@ -73,14 +75,22 @@ impl Context<'_> {
                 .filter(|(member, _)| member.is_made(planner, format, arch))
                 .filter(|(_, id)| format != Format::Oci || self.wants(id));
             let mut specs: Vec<Spec> = made
-                .map(|(member, id)| self.spec(member, id, &ids, &assignment))
+                .flat_map(|(member, id)| self.spec(member, id, &ids, &assignment))
                 .collect();
+            renames::join_transitional_packages(&mut specs);
             layout::settle_among_siblings(planner, self.settings.name.as_deref(), &mut specs);
             all.extend(specs.into_iter().flat_map(split_programs));
         }
         layout::tell_programs_apart(&mut all);
-        all.retain(|spec| self.wants(&spec.id));
         all
+    }
+
+    /// Whether this run makes the artifact.
+    pub fn makes(&self, spec: &Spec) -> bool {
+        match &spec.stands_for {
+            Some(heir) => self.selected.contains(heir),
+            None => self.wants(&spec.id),
+        }
     }
 
     /// An image needs all of its packages, whichever of them `-p` names.
@@ -94,13 +104,14 @@ impl Context<'_> {
         }
     }
 
+    /// The package, and then any transitional packages for it.
     fn spec(
         &self,
         member: &Member,
         id: &Identity,
         siblings: &[Identity],
         assignment: &Assignment,
-    ) -> Spec {
+    ) -> Vec<Spec> {
         let mut scope = Scope::new(self.planner);
         if let Some(target) = id.arch.one().map(|arch| &self.settings.targets[&arch]) {
             scope = scope.with_arch(target.arch).with("target", &target.triple);
@@ -111,16 +122,27 @@ impl Context<'_> {
             id,
             table: member.table.for_format(id.format),
             lenient: self.pending || !self.wants(id),
+            wanted: self.wants(id),
         };
         let mut contents = Contents::new(&subject);
         contents.add_binaries(assignment);
         let mut meta = describe::meta(&subject, &contents.programs());
         let mut lifecycle = Default::default();
         let mut control_files = BTreeMap::new();
+        let mut unit_commands = Vec::new();
         if !matches!(id.format, Format::Bin | Format::Sbom) {
             contents.add_files();
-            lifecycle = lifecycle::read(&subject, &mut contents, &mut control_files);
             meta.relations = relations::read(&subject, self.members);
+            lifecycle = lifecycle::read(
+                &subject,
+                &meta.relations,
+                &mut contents,
+                &mut control_files,
+                &mut unit_commands,
+            );
+            if id.format == Format::Rpm {
+                renames::spare_living_siblings(&subject, &mut meta.relations);
+            }
             // Such a note says better why the package is empty.
             let refused =
                 |note: &Note| note.package == id.name && note.severity == Severity::Refusal;
@@ -134,14 +156,16 @@ impl Context<'_> {
                     &self.planner.project.workspace,
                 ));
             }
-            documents::add(&subject, &mut meta, &mut contents);
+            documents::add(&subject, id, &mut meta, &mut contents);
+            documents::add_catalogues(&subject, &mut contents);
         }
         let compression = self.settings.compression;
+        let source_links = std::mem::take(&mut contents.source_links);
         let entries = contents.finish();
         let has_binaries = entries
             .iter()
             .any(|entry| matches!(entry.content(), Some(Origin::Built { .. })));
-        Spec {
+        let mut spec = Spec {
             id: id.clone(),
             path: match id.format {
                 Format::Sbom => format!("{}.cdx.json", id.stem()),
@@ -163,7 +187,16 @@ impl Context<'_> {
                 && id.format.is_managed()
                 && has_binaries,
             image: None,
+            stands_for: None,
+            source_links,
+            unit_commands,
+        };
+        let mut all = Vec::new();
+        if id.format == Format::Deb {
+            all = renames::transitional_packages(&subject, self.members, &mut spec);
         }
+        all.insert(0, spec);
+        all
     }
 }
 

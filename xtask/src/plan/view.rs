@@ -1,15 +1,59 @@
 //! A plan as `xship plan` shows it: without file contents, and without what came from `env.*`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use camino::Utf8Path;
 use serde_json::{Value, json};
 
-use super::{Origin, Plan, Spec};
+use super::{Origin, Plan, Request, Spec};
+use crate::error::Problems;
 use crate::files;
 use crate::model::{Entry, Identity, Kind, PackageArch};
+use crate::project::Project;
 
-pub fn json(plan: &Plan, root: &Utf8Path) -> Value {
+/// Each string of a view, with the key that it stands under.
+type Strings = HashSet<(String, String)>;
+
+/// `request` is the one that `plan` was made for.
+pub fn json(project: &Project, request: &Request, plan: &Plan) -> Value {
+    // A string that a plan has without a variable cannot have come from that variable.
+    let variables: BTreeSet<&str> = plan.secrets.variables().collect();
+    let without = |name: &str| {
+        let request = Request {
+            withheld: Some(name.to_owned()),
+            ..request.clone()
+        };
+        let other = super::make(
+            project,
+            plan.stamp.clone(),
+            &request,
+            &mut Problems::default(),
+        );
+        let mut strings = Strings::new();
+        each_string(&mut whole(&other, project.root()), "", &mut |key, text| {
+            strings.insert((key.to_owned(), std::mem::take(text)));
+        });
+        strings
+    };
+    let others: Vec<_> = variables
+        .into_iter()
+        .map(|name| (name, without(name)))
+        .collect();
+    let mut value = whole(plan, project.root());
+    if !others.is_empty() {
+        each_string(&mut value, "", &mut |key, text| {
+            let string = (key.to_owned(), std::mem::take(text));
+            let causes = others
+                .iter()
+                .filter(|(_, strings)| !strings.contains(&string));
+            let causes: Vec<&str> = causes.map(|(name, _)| *name).collect();
+            *text = plan.secrets.redact_variables(&string.1, &causes);
+        });
+    }
+    value
+}
+
+fn whole(plan: &Plan, root: &Utf8Path) -> Value {
     let builds = plan
         .builds
         .iter()
@@ -36,7 +80,7 @@ pub fn json(plan: &Plan, root: &Utf8Path) -> Value {
                 .into_iter()
                 .chain(debug)
         });
-    let mut value = json!({
+    json!({
         "schema": 1,
         "name": plan.name,
         "version": plan.version,
@@ -45,9 +89,7 @@ pub fn json(plan: &Plan, root: &Utf8Path) -> Value {
         "matrix": matrix(plan),
         "builds": builds.collect::<Vec<_>>(),
         "artifacts": artifacts.collect::<Vec<_>>(),
-    });
-    redact(&mut value, plan);
-    value
+    })
 }
 
 /// In the form of a GitHub Actions matrix.
@@ -146,11 +188,15 @@ fn file(entry: &Entry<Origin>, root: &Utf8Path) -> Value {
     value
 }
 
-fn redact(value: &mut Value, plan: &Plan) {
+fn each_string(value: &mut Value, key: &str, visit: &mut impl FnMut(&str, &mut String)) {
     match value {
-        Value::String(text) => *text = plan.secrets.redact(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, plan)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| redact(field, plan)),
+        Value::String(text) => visit(key, text),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| each_string(item, key, visit)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(key, field)| each_string(field, key, visit)),
         _ => {}
     }
 }

@@ -1,14 +1,18 @@
 //! From the command line to a plan that is known to be sound, as far as can be known without compiling.
 
+mod earlier;
 mod syntax;
+mod upgrade;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::error::{Error, Problems, Result};
 use crate::model::Format;
 use crate::plan::{self, Plan, Request};
 use crate::project::{CONFIG_PATH, Project, Session};
 use crate::workspace::stamp::{Stamp, snapshot_version};
+use crate::workspace::worktree::Worktree;
 
 /// Loads and plans, and reports every mistake of both together.
 pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)> {
@@ -26,7 +30,9 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
     {
         request.version = problems.take(snapshot_version(project.root(), &tags));
     }
-    let plan = replan(&project, request, problems)?;
+    let plan = draft(&project, request, &mut problems);
+    problems.take(upgrade::check(session, &project, request, &plan));
+    problems.finish()?;
     if plan.specs.is_empty() {
         return Err(Error::new("there is nothing to release").help(match project.config.package.is_empty() && request.packages.is_empty() {
             true => "the workspace has no binary crate, or no architecture or format is chosen; a [package.NAME] table in build/release.toml can ship other files",
@@ -38,17 +44,28 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
 
 /// The mistakes in a config that is already loaded, for `verify`.
 pub fn check(project: &Project) -> Result<()> {
-    replan(project, &Request::default(), Problems::default()).map(drop)
+    replan(project, &mut Request::default()).map(drop)
 }
 
-pub fn replan(project: &Project, request: &Request, mut problems: Problems) -> Result<Plan> {
+pub fn replan(project: &Project, request: &mut Request) -> Result<Plan> {
+    let mut problems = Problems::default();
+    let plan = draft(project, request, &mut problems);
+    problems.finish().map(|()| plan)
+}
+
+/// The plan can be acted on only if this adds nothing to `problems`.
+fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> Plan {
+    request.worktree = problems
+        .take(Worktree::read(project.root()))
+        .flatten()
+        .map(Arc::new);
     let stamp = problems.take(
         project
             .config
             .tag_pattern()
             .and_then(|tags| Stamp::read(project.root(), &tags)),
     );
-    let plan = plan::make(project, stamp.unwrap_or_default(), request, &mut problems);
+    let plan = plan::make(project, stamp.unwrap_or_default(), request, problems);
     let mut seen = BTreeSet::new();
     for spec in &plan.specs {
         let hooks = spec.lifecycle.hooks.values().map(|script| (script, false));
@@ -66,5 +83,5 @@ pub fn replan(project: &Project, request: &Request, mut problems: Problems) -> R
                 .take(checked.map_err(|error| error.map_text(|text| plan.secrets.redact(text))));
         }
     }
-    problems.finish().map(|()| plan)
+    plan
 }

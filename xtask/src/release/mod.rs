@@ -1,12 +1,14 @@
 //! The order of a release: plan, check, provision, then compile and package side by side.
 
+mod dirtiness;
 mod images;
 mod packaging;
 mod prepare;
 mod recipes;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -21,8 +23,8 @@ use crate::payload::Store;
 use crate::plan::{Plan, Request, Symbols};
 use crate::project::{Project, Session};
 use crate::toolchain::{self, Toolchain};
-use crate::workspace::git::Git;
 use crate::{compile, generate, preflight};
+use dirtiness::Watch;
 use images::Images;
 use packaging::Packaging;
 use recipes::Recipes;
@@ -46,6 +48,7 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     };
     let reporter = session.reporter;
     let timer = reporter.time("Plan");
+    options.request.out = options.out.as_ref().map(|out| session.dir.join(out));
     let (project, mut plan) = preflight::plan(session, &mut options.request)?;
     let seal = Seal::load(&project, plan.stamp.time, options.no_sign)?;
     drop(timer);
@@ -61,11 +64,12 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     // One run at a time: a second would relink the binaries that the first is reading.
     let scratch = project.workspace.scratch_dir().join("release");
     let _lock = FolderLock::acquire(&scratch, reporter)?;
-    if !plan.prepare.is_empty() {
+    let prepared_since = (!plan.prepare.is_empty()).then(SystemTime::now);
+    if prepared_since.is_some() {
         let _timer = reporter.time("Prepare");
         prepare::run(session, &project, &plan)?;
         options.request.prepared = true;
-        plan = preflight::replan(&project, &options.request, Problems::default())?;
+        plan = preflight::replan(&project, &mut options.request)?;
     }
     if let Some(warnings) = plan.warnings.take() {
         reporter.warn(warnings);
@@ -74,7 +78,14 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     if options.out.is_none() {
         dist::create_ignored(&project, &out)?;
     }
-    let manifest = make(session, &project, &plan, &seal, &scratch, &out)
+    let watch = Watch::new(
+        &project,
+        &plan,
+        options.request.worktree.take(),
+        &out,
+        prepared_since,
+    );
+    let manifest = make(session, &project, &plan, &seal, &watch, &scratch, &out)
         .map_err(|error| error.map_text(|text| plan.secrets.redact(text)))?;
     if options.timings {
         let path = project.workspace.scratch_dir().join("timings.html");
@@ -94,6 +105,7 @@ fn make(
     project: &Project,
     plan: &Plan,
     seal: &Seal,
+    watch: &Watch,
     scratch: &Utf8Path,
     out: &Utf8Path,
 ) -> Result<Manifest> {
@@ -136,13 +148,13 @@ fn make(
     )?;
     let toolchains = toolchains(session, project, plan, scratch)?;
     let images = Images::prepare(session, project, plan, &toolchains)?;
-    let dirty = is_dirty(project, plan)?;
 
     let stage = scratch.join("stage");
     if stage.exists() {
         std::fs::remove_dir_all(&stage).context(|| format!("cannot clear {stage}"))?;
     }
     let recipes = Recipes::open(scratch, out);
+    let mut compiled = BTreeSet::new();
     let artifacts = Packaging {
         assembler: &assembler,
         dist: &dist,
@@ -160,13 +172,8 @@ fn make(
         });
         for batch in compile::batches::join(jobs.collect()) {
             if !feed.has_failed() {
-                compile::build(
-                    session,
-                    &batch,
-                    &plan.stamp,
-                    &stage,
-                    |index, name, binary| feed.add(index, name, binary),
-                )?;
+                let ready = |index, name: &str, binary| feed.add(index, name, binary);
+                compiled.extend(compile::build(session, &batch, &plan.stamp, &stage, ready)?);
             }
         }
         Ok(())
@@ -181,7 +188,10 @@ fn make(
         .iter()
         .map(|(arch, toolchain)| (*arch, toolchain.record()))
         .collect();
-    manifest.dirty = dirty;
+    if let Some(reason) = watch.why_dirty(&compiled)? {
+        reporter.status("Dirty", plan.secrets.redact(&reason));
+        manifest.dirty = true;
+    }
     manifest.time = plan.stamp.time;
     manifest.covers = plan
         .targets
@@ -196,20 +206,6 @@ fn make(
             .warn(error.help("the release is whole; the next run will write every artifact again"));
     }
     Ok(manifest)
-}
-
-/// Whether tracked files differ from the commit that the release names.
-fn is_dirty(project: &Project, plan: &Plan) -> Result<bool> {
-    let Some(git) = Git::discover(project.root()).filter(|_| plan.stamp.commit.is_some()) else {
-        return Ok(false);
-    };
-    let changes = git.read([
-        "--no-optional-locks",
-        "status",
-        "--porcelain",
-        "--untracked-files=no",
-    ])?;
-    Ok(!changes.is_empty())
 }
 
 /// Only for the architectures that have something to compile.

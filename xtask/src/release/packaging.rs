@@ -115,7 +115,7 @@ impl Packaging<'_> {
     }
 
     fn make(&self, spec: &Spec, binaries: &Binaries) -> Result<Vec<Artifact>> {
-        let shown = self.assembler.plan.secrets.redact(&spec.path);
+        let shown = self.assembler.plan.secrets.redact_version(&spec.path);
         let _timer = self.reporter.time(format!("Package {shown}"));
         if spec.image.is_some() {
             return self.images.add(self, spec, binaries).map(Vec::from_iter);
@@ -159,7 +159,7 @@ impl Packaging<'_> {
         intact: impl FnOnce() -> Option<&'b Artifact>,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Artifact> {
-        let shown = self.assembler.plan.secrets.redact(path);
+        let shown = self.assembler.plan.secrets.redact_version(path);
         let find = |sha256: &str| intact().filter(|artifact| artifact.sha256 == sha256);
         match self.recipes.reusable(path, &recipe, find) {
             Ok(artifact) => {

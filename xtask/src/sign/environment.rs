@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::de::DeTable;
 
-use crate::error::Source;
 use crate::files::{self, TEXT_LIMIT};
 use crate::project::CONFIG_PATH;
 use crate::template;
@@ -70,18 +69,11 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// The variables of its own that `sign.key` reads.
 pub fn named_by(key: &str) -> BTreeSet<String> {
-    let mut names = BTreeSet::new();
-    // A mistake in the template is reported when the key is loaded.
-    let _ = template::render_file(&Source::new("", key), |name| {
-        let variable = name.strip_prefix("env.");
-        names.extend(
-            variable
-                .filter(|it| !GENERAL.contains(it))
-                .map(String::from),
-        );
-        Ok(String::new())
-    });
+    let names = template::names(key).filter_map(|name| name.strip_prefix("env."));
     names
+        .filter(|name| !GENERAL.contains(name))
+        .map(String::from)
+        .collect()
 }
 
 /// Every place where the workspace's config could be. Cargo could tell which one it is, but

@@ -2,6 +2,7 @@
 
 mod choose;
 pub mod environment;
+mod leaks;
 mod public;
 mod source;
 
@@ -15,6 +16,7 @@ use crate::error::{Context, Error, Result};
 use crate::project::Project;
 use choose::Part;
 use environment::PASSPHRASE;
+pub use leaks::holds_secret_key;
 pub use public::PublicKey;
 
 /// A key that is fit to sign, and unlocked.

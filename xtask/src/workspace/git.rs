@@ -48,7 +48,8 @@ impl Git {
             .command()
             .args(args)
             .output()
-            .context(|| "cannot run git")?;
+            .context(|| "cannot run git")
+            .map_err(|error| error.help("the workspace is in a git repository, so install git"))?;
         if !output.status.success() {
             return Err(Error::new(format!(
                 "git failed: {}",

@@ -5,6 +5,7 @@ pub mod git;
 pub mod lock;
 pub mod outputs;
 pub mod stamp;
+pub mod worktree;
 
 use std::collections::BTreeSet;
 use std::process::Command;

@@ -25,7 +25,7 @@ impl Stamp {
             time: UNDATED,
             tag: None,
         };
-        if let Some(git) = Git::discover(root).filter(|_| which::which("git").is_ok())
+        if let Some(git) = Git::discover(root)
             && let Some(head) = git.head()?
         {
             stamp.time = head

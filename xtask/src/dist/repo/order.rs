@@ -5,7 +5,7 @@ use semver::Version;
 use crate::error::{Error, Result};
 use crate::formats::index::Listing;
 use crate::model::Format;
-use crate::model::version::check_order_in;
+use crate::model::version::check_order;
 
 /// `held` are the repository's packages of the same name.
 pub fn check<'a>(
@@ -33,7 +33,7 @@ pub fn check<'a>(
             _ => {}
         }
     }
-    check_order_in(&[format], &version, &earlier)
+    check_order(&[format], &version, &earlier)
 }
 
 /// The epoch and the semver version in `[EPOCH:]VERSION-REVISION`.

@@ -1,5 +1,6 @@
 //! Gathers what a package installs from its `bins` and `files`.
 
+mod sources;
 mod values;
 
 use std::collections::BTreeMap;
@@ -8,18 +9,20 @@ use toml::Spanned;
 
 use super::Origin;
 use super::builds::Assignment;
-use super::sources::{Found, FoundKind, Listing};
 use super::spec::Subject;
-use crate::config::Text;
 use crate::config::package::File;
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Location};
 use crate::model::{Access, Entry, Format, InstallPath, Kind, Mode, PackageArch, Role};
 use crate::workspace::outputs::{self, Output};
-use values::{Grant, destination, file_path, folder, is_usage_aid, link_target};
+pub use sources::SourceLink;
+use values::{Grant, destination, file_path, folder, link_target};
 
 pub struct Contents<'a> {
     subject: &'a Subject<'a>,
     entries: BTreeMap<InstallPath, Placed>,
+    /// Each config file that says where it was before. `None` says that it is new.
+    pub origins: BTreeMap<InstallPath, Option<InstallPath>>,
+    pub source_links: Vec<SourceLink>,
 }
 
 struct Placed {
@@ -35,6 +38,8 @@ impl<'a> Contents<'a> {
         Self {
             subject,
             entries: BTreeMap::new(),
+            origins: BTreeMap::new(),
+            source_links: Vec::new(),
         }
     }
 
@@ -99,6 +104,21 @@ impl<'a> Contents<'a> {
         }
     }
 
+    /// Takes out the entries that `pick` accepts.
+    pub fn extract(
+        &mut self,
+        pick: impl Fn(&Entry<Origin>) -> bool,
+    ) -> Vec<(Entry<Origin>, Option<Location>)> {
+        let picked = self.entries.extract_if(.., |_, placed| pick(&placed.entry));
+        picked
+            .map(|(_, placed)| (placed.entry, placed.location))
+            .collect()
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.entries.contains_key(path)
+    }
+
     fn place(&mut self, new: Placed) {
         let path = &new.entry.path;
         match self.entries.get(path) {
@@ -120,7 +140,7 @@ impl<'a> Contents<'a> {
         }
     }
 
-    fn reject(&self, location: Option<&Location>, error: Error) {
+    pub fn reject(&self, location: Option<&Location>, error: Error) {
         self.subject.error(match location {
             Some(location) => error.at(location.clone()),
             None => error,
@@ -225,7 +245,10 @@ impl<'a> Contents<'a> {
             file.doc,
             file.template,
         ];
-        let for_files = file.caps.is_some() || switches.iter().any(Option::is_some);
+        let for_files = file.caps.is_some()
+            || file.was.is_some()
+            || !file.exclude.is_empty()
+            || switches.iter().any(Option::is_some);
         let for_no_link =
             for_files || file.mode.is_some() || file.owner.is_some() || file.group.is_some();
         let entry = match (&file.src, &file.dst, &file.dir, &file.link, &file.to) {
@@ -250,101 +273,6 @@ impl<'a> Contents<'a> {
         };
         self.add(entry, Some(location));
         Some(())
-    }
-
-    fn add_source(&mut self, file: &File, src: &Text, dst: &Text, grant: &Grant) -> Option<()> {
-        let Subject { scope, lenient, .. } = self.subject;
-        let listing = scope.parse(src, |pattern| scope.planner.sources.list(pattern));
-        let top: Option<InstallPath> = scope.value(dst);
-        let location = scope.planner.project.config.at(dst);
-        match &*listing? {
-            Listing::Nothing(_) if *lenient => {}
-            // Metadata has no step to generate these, and the program runs without them.
-            Listing::Nothing(error)
-                if scope.planner.project.imported && top.as_ref().is_some_and(is_usage_aid) =>
-            {
-                let warning = Error::new(format!("{error}, so the package goes without it"));
-                let help = "make it first, or have `release.prepare` make it";
-                (scope.planner).warn(warning.at(scope.planner.project.config.at(src)).help(help));
-            }
-            Listing::Nothing(error) => scope.planner.reject(src, error.clone()),
-            Listing::One(found) => {
-                let path = scope.parse(dst, |dst| destination(dst, &found.relative))?;
-                let entry = self
-                    .entry(path, found, file, grant)
-                    .map_err(|error| error.at(location.clone()));
-                self.add(scope.planner.take(entry)?, Some(location));
-            }
-            Listing::Many(all) => {
-                let top = top?;
-                for found in all {
-                    let entry = top
-                        .join(&found.relative)
-                        .and_then(|path| self.entry(path, found, file, grant));
-                    if let Some(entry) = scope
-                        .planner
-                        .take(entry.map_err(|error| error.at(location.clone())))
-                    {
-                        self.place(Placed {
-                            incidental: entry.is_folder(),
-                            entry,
-                            location: Some(location.clone()),
-                        });
-                    }
-                }
-            }
-        }
-        Some(())
-    }
-
-    fn entry(
-        &self,
-        path: InstallPath,
-        found: &Found,
-        file: &File,
-        grant: &Grant,
-    ) -> Result<Entry<Origin>> {
-        Ok(match &found.kind {
-            FoundKind::Link(target) => Entry::link(path, link_target(target)?),
-            FoundKind::Folder if path.is_shared_folder() => Entry::folder(path),
-            FoundKind::Folder => Entry {
-                path,
-                kind: Kind::Folder,
-                access: Access {
-                    mode: Mode::EXECUTABLE,
-                    caps: None,
-                    ..grant.access(Mode::EXECUTABLE)
-                },
-            },
-            FoundKind::File { executable } => {
-                let origin = match file.template {
-                    Some(true) => Origin::text(self.subject.scope.render(&found.path)?.0),
-                    _ => Origin::Disk {
-                        path: found.path.clone(),
-                        inspect_elf: file.inspect_elf.unwrap_or(true),
-                    },
-                };
-                let role = if file.config.unwrap_or(path.is_under("/etc")) {
-                    Role::Config {
-                        noreplace: file.noreplace.unwrap_or(true),
-                        missingok: file.missingok.unwrap_or(false),
-                    }
-                } else if file.doc == Some(true) {
-                    Role::Document
-                } else {
-                    Role::Plain
-                };
-                Entry {
-                    path,
-                    kind: Kind::File(origin, role),
-                    access: grant.access(if *executable {
-                        Mode::EXECUTABLE
-                    } else {
-                        Mode::FILE
-                    }),
-                }
-            }
-        })
     }
 
     /// The entries in order, once none lies inside a file or a link.

@@ -43,7 +43,9 @@ fn capabilities(text: &str) -> Result<String> {
         .split_whitespace()
         .collect::<Vec<_>>()
         .join(" ")
-        .to_ascii_lowercase();
+        .to_ascii_lowercase()
+        // `=+ep` clears the sets and then raises two, which is what `=ep` does.
+        .replace("=+", "=");
     match text.parse::<rpm::FileCaps>() {
         Ok(_) => Ok(text),
         Err(error) => Err(
@@ -97,10 +99,4 @@ pub fn link_target(text: &str) -> Result<String> {
         );
     }
     Ok(text.to_owned())
-}
-
-/// Whether this is the place of a man page or a shell's completions.
-pub fn is_usage_aid(path: &InstallPath) -> bool {
-    let mut folders = ["man", "bash-completion", "fish", "zsh"].into_iter();
-    folders.any(|name| path.is_under(&format!("/usr/share/{name}")))
 }

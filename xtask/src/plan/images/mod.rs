@@ -209,6 +209,9 @@ impl Chosen<'_> {
             libraries: BTreeMap::new(),
             shipped_libraries: BTreeMap::new(),
             debug_package: false,
+            stands_for: None,
+            source_links: Vec::new(),
+            unit_commands: Vec::new(),
             image: Some(settings::read(context, self, &id, arch, first)),
             id,
         }

@@ -10,7 +10,7 @@ impl UnitFile {
             (Vec::<(String, String, String)>::new(), None, false);
         for (line, number) in text
             .lines()
-            .map(str::trim)
+            .map(str::trim_ascii)
             .zip(1_usize..)
             .filter(|(line, _)| !line.starts_with(['#', ';']))
         {
@@ -24,6 +24,9 @@ impl UnitFile {
                 section = Some(name);
             } else if !line.is_empty() {
                 let (section, (key, value)) = section.zip(content.split_once('=')).ok_or(number)?;
+                if !key.is_ascii() || value.trim_ascii_start().starts_with(char::is_whitespace) {
+                    return Err(number);
+                }
                 settings.push((section.to_owned(), key.trim().to_owned(), value.to_owned()));
             }
             continued = content != line;

@@ -1,16 +1,18 @@
 //! Reads `services`: installs each unit, and works out what to do with it from its own text.
 
+mod commands;
 mod file;
-mod slips;
 
 use camino::Utf8Path;
 
 use super::Origin;
 use super::contents::Contents;
+use super::quoting::Syntax;
 use super::spec::Subject;
 use crate::config::package::Service;
 use crate::error::{Error, Result};
 use crate::model::{Entry, InstallPath, Unit, UnitName, User, keyword};
+pub use commands::UnitCommand;
 use file::UnitFile;
 
 const UNIT_FOLDER: &str = "/usr/lib/systemd/system";
@@ -38,7 +40,12 @@ impl OnUpgrade {
 }
 
 /// The units in the order to start them: sockets before the services that they feed.
-pub fn read(subject: &Subject, users: &[User], contents: &mut Contents) -> Vec<Unit> {
+pub fn read(
+    subject: &Subject,
+    users: &[User],
+    contents: &mut Contents,
+    commands: &mut Vec<UnitCommand>,
+) -> Vec<Unit> {
     let declared: Vec<Declared> = subject
         .table
         .services
@@ -48,9 +55,10 @@ pub fn read(subject: &Subject, users: &[User], contents: &mut Contents) -> Vec<U
     if subject.id.format.is_managed() {
         let planner = subject.scope.planner;
         for unit in &declared {
-            for slip in slips::find(&unit.name, &unit.file, users, contents) {
-                planner.warn(slip.at(planner.project.config.at(&unit.table.unit)));
-            }
+            let location = planner.project.config.at(&unit.table.unit);
+            commands.extend(commands::read(&unit.name, &unit.file, &location));
+            let checked = commands::check_user(&unit.name, &unit.file, users);
+            planner.take(checked.map_err(|error| error.at(location)));
         }
     }
     let mut units: Vec<Unit> = declared
@@ -76,11 +84,15 @@ fn install<'a>(
         .and_then(|text| scope.parse(text, action));
     let path = scope.text(&table.unit)?;
     let (text, source) = scope.parse(&table.unit, |path| {
-        subject.if_present(path, || scope.read(path.into(), table.template))
+        subject.if_present(path, || {
+            scope.read(path.into(), table.template, |_| Syntax::Unit)
+        })
     })??;
     let file = planner.take(UnitFile::parse(&text).map_err(|line| {
-        Error::new("systemd would not understand this line")
-            .at(source.at_line(line))
+        let location = source.at_line(line);
+        Error::of_invisible(&location)
+            .unwrap_or(Error::new("systemd would not understand this line"))
+            .at(location)
             .help("a unit holds [Section] lines, Key=value lines under them, and comments")
     }))?;
     let named_at = table.name.as_ref().unwrap_or(&table.unit);

@@ -3,5 +3,4 @@ retire_last_units() {
     grep -qsxF "$package" "$state"/* || return 0
     retire_units
     reload_systemd
-    rmdir "$state" 2>/dev/null || :
 }

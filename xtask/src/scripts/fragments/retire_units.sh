@@ -6,4 +6,5 @@ retire_units() {
             forget_unit "${marker##*/}"
         fi
     done
+    rmdir "$state" 2>/dev/null || :
 }

@@ -3,7 +3,7 @@
 mod admission;
 pub mod clients;
 mod github;
-mod keys;
+pub mod keys;
 mod registry;
 mod repositories;
 mod secrets;

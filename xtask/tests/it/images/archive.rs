@@ -186,6 +186,10 @@ fn a_users_ids_do_not_depend_on_the_others_and_the_config_holds_numbers() {
         assert_has(&bundle.read("rootfs/etc/passwd"), &["\nweb:x:34102:34102:"]);
         assert_eq!(config["config"]["User"], expected);
     }
+    let folder = shell_image("users = ['web', 'app']", "", START);
+    let archive = folder.release("--format oci").find("app", "oci", "all");
+    let (bundle, _) = folder.unpack_image(&format!("oci-archive:{archive}"), "amd64");
+    assert_has(&bundle.read("rootfs/etc/passwd"), &["\napp:x:999:999:"]);
     let folder = shell_image("users = ['web', { name = 'db', uid = 34102 }]", "", START);
     assert_has(&folder.xship("images").fails(), &["where web has it"]);
 }

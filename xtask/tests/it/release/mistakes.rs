@@ -289,22 +289,23 @@ fn values_from_the_environment_reach_the_package_and_no_output() {
 }
 
 #[test]
-fn a_unit_that_nearly_names_its_program_or_user_gets_a_warning() {
+fn a_unit_that_nearly_names_its_program_or_user_is_refused() {
     let folder = package(
         "users = ['my_app']\nservices = ['app.service']\nbins = [{ name = 'demo', dst = '/usr/bin/my_app' }]\n\
          files = [{ link = '/opt/bin', to = '/usr/bin' }]",
     );
     let plan = |line: &str| {
         folder.write("app.service", format!("[Service]\n{line}\n"));
-        folder.xship("plan").exits(0).stderr
+        folder.xship("plan")
     };
     for (line, meant) in [
         ("ExecStart=/usr/bin/my-app --flag", "/usr/bin/my_app"),
         ("ExecStartPre=+\"/usr/local/bin/my_app\"", "/usr/bin/my_app"),
+        ("ExecStart=/usr/bin/ym_app", "/usr/bin/my_app"),
         ("User=my-app", "my_app"),
     ] {
         assert_has(
-            &plan(line),
+            &plan(line).fails(),
             &[&format!("did you mean {meant}?"), "build/release.toml:"],
         );
     }
@@ -316,7 +317,7 @@ fn a_unit_that_nearly_names_its_program_or_user_gets_a_warning() {
         "User=my_app",
         "User=nobody",
     ] {
-        assert_lacks(&plan(line), &["did you mean"]);
+        plan(line).ok();
     }
 }
 
@@ -344,4 +345,47 @@ fn a_description_file_leaves_the_crates_summary() {
         description.ok(),
         "Shows what a release looks like\n Install it with care.\n"
     );
+}
+
+#[test]
+fn a_folder_of_scripts_that_belongs_to_no_package_is_refused() {
+    let folder = package(ONE_FILE);
+    folder
+        .write("debs/pgk/postinst", "true")
+        .write("rpms/former/post", "true");
+    let said = folder.write("debs/notes/README", "").xship("plan").fails();
+    assert_has(
+        &said,
+        &[
+            "did you mean debs/pkg?",
+            "rpms/former belongs to no package",
+        ],
+    );
+    assert_lacks(&said, &["debs/notes"]);
+    folder
+        .write("build/other.toml", "[package.pgk]\n[package.former]\n")
+        .xship("plan")
+        .ok();
+}
+
+#[test]
+fn packages_that_need_each_other_cannot_ship_one_path() {
+    let two = "[package.two]\nfiles = [{ src = 'data/file', dst = '/bin/x' }]";
+    let one = "files = [{ src = 'Cargo.toml', dst = '/usr/bin/x' }]";
+    for (keys, needy) in [
+        (format!("{one}\ndepends = ['two']\n{two}"), "pkg"),
+        (
+            format!("{one}\n{two}\n[package.all]\narches = ['all']\ndepends = ['pkg', 'two']"),
+            "all",
+        ),
+    ] {
+        let said = package(&keys).xship("plan").fails();
+        assert_has(
+            &said,
+            &["both ship", &format!("so {needy} could never be installed")],
+        );
+    }
+    package(&format!("{one}\nconflicts = ['two']\n{two}"))
+        .xship("plan")
+        .ok();
 }

@@ -1,11 +1,14 @@
 //! Compiling and packaging, judged by dpkg, rpm, QEMU, systemd and the linters.
 
 mod accidents;
+mod accounts;
 mod archives;
 pub mod beacon;
 mod cargo_config;
+mod commit;
 mod cross;
 mod hooks;
+mod leaks;
 mod libraries;
 mod mistakes;
 mod output;
@@ -14,6 +17,8 @@ mod provisioning;
 pub mod root;
 mod services;
 mod systemd;
+mod upgrades;
+mod values;
 mod versions;
 
 use camino::Utf8PathBuf;
@@ -40,10 +45,32 @@ pub fn qemu(arch: &str) -> String {
 pub fn package(keys: &str) -> Folder {
     let folder = Folder::workspace();
     folder.write("data/file", "content\n");
-    folder.config(&format!(
-        "[release]\narches = [\"amd64\"]\nlinker = \"system\"\n\n[package.pkg]\n{keys}\n"
-    ));
+    folder.repackage(keys);
     folder
+}
+
+impl Folder {
+    /// Gives the package of [`package`] other keys.
+    pub fn repackage(&self, keys: &str) -> &Self {
+        self.config(&format!(
+            "[release]\narches = [\"amd64\"]\nlinker = \"system\"\n\n[package.pkg]\n{keys}\n"
+        ))
+    }
+
+    /// The paths in the deb of `pkg` that lie under a folder, from that folder.
+    #[track_caller]
+    pub fn shipped_under(&self, folder: &str) -> Vec<String> {
+        let deb = self.release("--format deb").pkg("deb");
+        let list = self
+            .run(&format!("sh -c 'dpkg-deb --fsys-tarfile {deb} | tar -t'"))
+            .ok();
+        let top = format!(".{folder}/");
+        let paths = list.lines().filter_map(|path| path.strip_prefix(&top));
+        paths
+            .filter(|path| !path.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
 }
 
 pub const ONE_FILE: &str = "files = [{ src = 'data/file', dst = '/usr/share/pkg/file' }]";

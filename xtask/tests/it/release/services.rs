@@ -98,7 +98,9 @@ fn an_install_in_a_chroot_enables_the_unit_and_later_ones_leave_it_alone() {
 
 #[test]
 fn a_unit_from_earlier_packaging_keeps_its_state_and_a_new_one_is_enabled() {
-    let folder = package("files = [{ src = 'pkg.service', dst = '/usr/lib/systemd/system/' }]");
+    let folder = package(
+        "files = [{ src = 'pkg.service', dst = '/usr/lib/systemd/system/', template = true }]",
+    );
     let by_hand = folder.write("pkg.service", UNIT).release("--version 1.0.0");
     let config = |services: &str| {
         format!("[release]\narches = ['amd64']\n[package.pkg]\nservices = [{services}]")

@@ -81,6 +81,8 @@ fn a_node_with_drop_ins_sockets_timers_and_templates_upgrades_cleanly() {
     };
     let two = declare("'units/tidy.service'").release("--version 2.0.0");
     let three = declare("").release("--version 3.0.0 -p adopted");
+    folder.config(&format!("{}]", &config[..by_hand]));
+    let four = folder.release("--version 4.0.0 -p adopted");
     assert_eq!(
         folder.deb_field(&two.find("node-agent", "deb", "amd64"), "Depends"),
         "node-plugins (= 0.7.5-1), util-linux"
@@ -92,6 +94,6 @@ fn a_node_with_drop_ins_sockets_timers_and_templates_upgrades_cleanly() {
     );
     boot(
         include_str!("systemd/node.sh"),
-        &[("1", &one), ("2", &two), ("3", &three)],
+        &[("1", &one), ("2", &two), ("3", &three), ("4", &four)],
     );
 }

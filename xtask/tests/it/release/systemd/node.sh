@@ -21,6 +21,7 @@ install extras-2
 expect "running instances and the socket's service restart" "2.0.0 2.0.0 2.0.0" "cat /run/worker-a /run/worker-b /run/api"
 expect "the socket listens at its new address" "active /run/api-2.0.0.sock" "systemctl is-active api.socket; ls /run/api-2*.sock"
 expect "on-upgrade none keeps the old process" "1.0.0" "cat /run/steady"
+expect "on-upgrade stop keeps it down until the hook has run" "inactive 2.0.0" "cat /run/paused-was /run/paused"
 expect "the timer's job never ran" "" "find /run -maxdepth 1 -name job"
 remove extras
 expect "removal stops every instance" "inactive inactive inactive inactive" "systemctl is-active worker@a worker@b api.socket api.service"
@@ -40,6 +41,8 @@ expect "a unit that earlier packaging stops on upgrade runs again" "2.0.0 active
 install adopted-3
 expect "a unit that is dropped is stopped in its own way" "/run/tidied inactive" "ls /run/tidied; systemctl is-active tidy"
 rm /run/tidied
+install adopted-4
+expect "so is the last unit" "inactive" "systemctl is-active adopted"
 
 remove adopted renamed node-agent node-plugins
 purge adopted renamed extras node-admin node-agent node-plugins
