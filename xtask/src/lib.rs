@@ -9,38 +9,11 @@
 //! }
 //! ```
 
-mod assemble;
-mod changelog;
 mod cli;
-mod compile;
-mod config;
-mod dist;
-mod error;
-mod files;
-mod forge;
-mod formats;
-mod generate;
-mod history;
-mod image;
-mod import;
-mod init;
-mod model;
-mod payload;
-mod pipeline;
-mod plan;
-mod preflight;
-mod process;
-mod project;
-mod release;
-mod report;
-mod scripts;
-mod sign;
+mod commands;
+mod output;
+mod repository;
 mod subcommand;
-mod template;
-#[cfg(test)]
-mod testing;
-mod toolchain;
-mod workspace;
 
 pub use subcommand::{Invocation, Subcommand};
 

@@ -5,9 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
-
-use crate::sign::environment;
-use crate::workspace::Workspace;
+use xship_project::signing::environment;
+use xship_project::workspace::Workspace;
 
 /// A subcommand of your own, for [`main_with`](crate::main_with).
 pub struct Subcommand {

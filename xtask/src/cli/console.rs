@@ -10,9 +10,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use clap::builder::styling::AnsiColor;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
-
-use crate::error::{Error, Problem};
-use crate::report::{Event, Reporter};
+use xship_base::error::{Error, Problem};
+use xship_base::report::{Event, Reporter};
 
 /// A file of the wrong kind can hold a mistake on every line.
 const MOST_SHOWN: usize = 100;

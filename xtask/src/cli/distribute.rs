@@ -4,14 +4,15 @@ use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
+use xship_base::error::Result;
+use xship_package::model::Arch;
+use xship_project::project::Session;
 
 use super::console::{Console, table};
 use super::history::Forge;
-use crate::dist::publish::{self, Action, Destination};
-use crate::dist::repo::{self, Channel};
-use crate::error::Result;
-use crate::model::Arch;
-use crate::project::Session;
+use crate::commands::publish::{self, Action, Destination};
+use crate::repository as repo;
+use crate::repository::Channel;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Subcommand};
+use xship_base::error::Result;
+use xship_project::generate::{self, Mode, Outcome, Step, codegen, pins};
+use xship_project::project::{Project, Session};
 
 use super::console::{Console, table};
-use crate::error::Result;
-use crate::generate::{self, Mode, Outcome, Step, codegen, pins};
-use crate::project::{Project, Session};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -129,7 +129,7 @@ impl Command {
                 }
                 Some(PinsAction::List) => return Ok(list_pins(&project()?, console)),
             },
-            Self::Verify => generate::verify(session),
+            Self::Verify => crate::commands::verify::run(session),
         };
         Ok(outcome::show(&outcome, session, console))
     }

@@ -4,13 +4,13 @@ use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args, Subcommand};
+use xship_base::error::Result;
+use xship_history::pick::{self, Status};
+use xship_history::series::Series;
+use xship_history::{Lookup, branch, bump, notes};
+use xship_project::project::Session;
 
 use super::console::{Console, table};
-use crate::error::Result;
-use crate::history::pick::{self, Status};
-use crate::history::series::Series;
-use crate::history::{Lookup, branch, bump, notes};
-use crate::project::Session;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -3,11 +3,11 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use xship_base::error::Result;
+use xship_project::project::Session;
 
 use super::console::{Console, table};
-use crate::error::Result;
-use crate::init::{self, Action};
-use crate::project::Session;
+use crate::commands::init::{self, Action};
 
 #[derive(Args)]
 pub struct Command {

@@ -8,14 +8,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use clap::{CommandFactory, Subcommand, ValueEnum};
 use clap_complete::{Generator, Shell};
 use serde_json::json;
+use xship_base::error::{Context, Result};
+use xship_base::files;
+use xship_project::config::pins::Pins;
+use xship_project::config::{Config, Root};
+use xship_project::project::Session;
 
 use super::Cli;
 use super::console::Console;
-use crate::config::pins::Pins;
-use crate::config::{Config, Root};
-use crate::error::{Context, Result};
-use crate::files;
-use crate::project::Session;
 
 #[derive(Subcommand)]
 pub enum Command {

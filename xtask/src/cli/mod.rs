@@ -15,10 +15,10 @@ use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice, FromArgMatches, Parser, Subcommand};
+use xship_base::error::{Context, Error, Result};
+use xship_project::project::Session;
+use xship_project::signing::environment;
 
-use crate::error::{Context, Error, Result};
-use crate::project::Session;
-use crate::sign::environment;
 use crate::subcommand::{BUILT_IN, Invocation};
 use console::{Console, Verbosity};
 
@@ -88,7 +88,7 @@ enum Command {
 pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
     let mut args: Vec<_> = std::env::args_os().collect();
     let quiet = Console::new(false, Verbosity::Quiet);
-    if let Some(result) = crate::toolchain::run_as_helper(&args, &quiet) {
+    if let Some(result) = xship_build::toolchain::run_as_helper(&args, &quiet) {
         return quiet.conclude(result);
     }
     if args.get(1).is_some_and(|arg| arg == BUILT_IN) {

@@ -1,10 +1,11 @@
 //! A plan, as tables or as JSON.
 
+use xship_base::error::Result;
+use xship_project::plan::{Request, view};
+use xship_project::preflight;
+use xship_project::project::Session;
+
 use super::console::{Console, table};
-use crate::error::Result;
-use crate::plan::{Request, view};
-use crate::preflight;
-use crate::project::Session;
 
 pub fn show(
     session: &Session,

@@ -5,18 +5,16 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
+use xship_base::error::{Error, Result};
+use xship_package::model::{Arch, Compression, Format, parse_semver};
+use xship_project::plan::Request;
+use xship_project::project::Session;
 
 use super::console::{Console, table};
-use crate::compile;
-use crate::dist::manifest::Manifest;
-use crate::dist::merge;
-use crate::error::{Error, Result};
-use crate::model::{Arch, Compression, Format, parse_semver};
-use crate::pipeline::{self, Forge};
-use crate::plan::Request;
-use crate::project::Session;
-use crate::release;
-use crate::toolchain::doctor::{self, Status};
+use crate::commands::ci::Forge;
+use crate::commands::doctor::{self, Status};
+use crate::commands::{ci as pipeline, merge, release};
+use crate::output::manifest::Manifest;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -197,9 +195,14 @@ impl Command {
                 packages,
                 arguments,
             } => {
-                let verdicts =
-                    compile::test::run(session, arches.list, &packages, &arguments, console.json)?;
-                let line = |verdict: &compile::test::Verdict| {
+                let verdicts = crate::commands::test::run(
+                    session,
+                    arches.list,
+                    &packages,
+                    &arguments,
+                    console.json,
+                )?;
+                let line = |verdict: &crate::commands::test::Verdict| {
                     format!(
                         "{}: {}\n",
                         verdict.arch,

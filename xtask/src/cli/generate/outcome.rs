@@ -6,11 +6,11 @@ use annotate_snippets::Level;
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde_json::json;
+use xship_base::error::{Error, Problem};
+use xship_project::generate::{Change, Kind, Mode, Outcome};
+use xship_project::project::Session;
 
 use crate::cli::console::{Console, problem_json};
-use crate::error::{Error, Problem};
-use crate::generate::{Change, Kind, Mode, Outcome};
-use crate::project::Session;
 
 /// `--json` has the whole diff.
 const DIFF_LINES: usize = 200;

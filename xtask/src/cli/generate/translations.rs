@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
+use xship_base::error::Result;
+use xship_project::generate::translations::{self, Coverage};
+use xship_project::generate::{self, Mode};
+use xship_project::project::Session;
 
 use crate::cli::console::{Console, table};
-use crate::error::Result;
-use crate::generate::translations::{self, Coverage};
-use crate::generate::{self, Mode};
-use crate::project::Session;
 
 #[derive(Subcommand)]
 pub enum Action {

@@ -1,0 +1,24 @@
+//! Errors, progress, files, programs, templates, git and the cache.
+
+pub mod cache;
+pub mod digest;
+pub mod error;
+pub mod files;
+pub mod git;
+pub mod process;
+pub mod report;
+pub mod stamp;
+pub mod template;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+pub mod worktree;
+
+/// A regular expression, compiled at its first use.
+#[macro_export]
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a fixed pattern"));
+        &*PATTERN
+    }};
+}

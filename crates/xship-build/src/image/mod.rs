@@ -1,0 +1,184 @@
+//! From an image's spec and its base to a layer's entries and a command that is known to start.
+//!
+//! Nothing here compresses, and nothing of an image is ever run.
+
+mod accounts;
+mod base;
+mod loader;
+mod overlay;
+mod start;
+mod tree;
+
+use std::collections::BTreeMap;
+
+use xship_base::error::{Error, Problems, Result};
+use xship_base::stamp::Stamp;
+use xship_package::formats::oci::{Frame, config};
+use xship_package::model::{Arch, Entry};
+use xship_project::plan::{ImageSpec, Origin, Spec};
+
+pub use base::Foundation;
+
+use crate::assemble::Binaries;
+use accounts::Accounts;
+use overlay::Overlay;
+use start::Start;
+use tree::{Node, Shape};
+
+const ACCOUNT_FILES: [&str; 2] = ["/etc/passwd", "/etc/group"];
+
+/// One image for one architecture.
+pub struct Composer<'a> {
+    pub spec: &'a Spec,
+    pub image: &'a ImageSpec,
+    pub arch: Arch,
+    pub base: Foundation,
+    pub stamp: &'a Stamp,
+}
+
+impl Composer<'_> {
+    /// Finds what is wrong before anything is compiled. `needs_glibc` says so of the binaries to come.
+    pub fn rehearse(&self, needs_glibc: bool) -> Result<()> {
+        self.lay_out(&Binaries::new(), needs_glibc).map(drop)
+    }
+
+    /// The spec of the image's own layer, and all that goes around it.
+    pub fn compose(&self, binaries: &Binaries) -> Result<(Spec, Frame<'_>)> {
+        self.lay_out(binaries, false)
+    }
+
+    fn lay_out(&self, binaries: &Binaries, needs_glibc: bool) -> Result<(Spec, Frame<'_>)> {
+        let (spec, settings) = (self.spec, &self.image.settings);
+        let at_table = |error: Error| error.at(self.image.location.clone());
+        let accounts = self.accounts(binaries).map_err(at_table)?;
+        let overlay = self.overlay(&accounts, binaries).map_err(at_table)?;
+        let mut annotations = self.base.annotations.clone();
+        annotations.extend(config::annotations(
+            &spec.id,
+            &spec.meta,
+            settings,
+            self.stamp.commit.as_deref(),
+            self.stamp.time,
+        ));
+        let mut process = self.base.process.clone().with(settings, &annotations);
+        let user = accounts
+            .credentials(process.user.as_deref().unwrap_or_default())
+            .map_err(at_table)?;
+        // Kubernetes cannot tell from a name that the user is not root.
+        if let Some(user) = &mut process.user {
+            *user = accounts.in_numbers(user).map_err(at_table)?;
+        }
+
+        let start = Start {
+            tree: &overlay.tree,
+            arch: self.arch,
+            process: &process,
+            user,
+        };
+        let mut problems = Problems::default();
+        problems.take(start.check_command());
+        for (path, (entry, _)) in overlay
+            .layer
+            .iter()
+            .filter(|(_, (entry, _))| entry.access.mode.is_executable())
+        {
+            match entry.content() {
+                Some(Origin::Built { .. }) if needs_glibc => {
+                    problems.take(start.loader().expect_glibc(path))
+                }
+                Some(
+                    Origin::Built { .. }
+                    | Origin::Disk {
+                        inspect_elf: true, ..
+                    },
+                ) => problems.take(start.loader().check(path)),
+                _ => None,
+            };
+        }
+        problems.finish().map_err(|error| {
+            let heading = format!(
+                "the image {} could not start on {}",
+                spec.id.name, self.arch
+            );
+            let each = error.problems().iter().map(|problem| {
+                Error::new(format!("{heading}: {}", problem.message))
+                    .help(problem.help.clone().unwrap_or_default())
+            });
+            at_table(each.reduce(Error::and).unwrap_or(error.clone()))
+        })?;
+
+        let (entries, owners) = overlay.layer.into_values().unzip();
+        let frame = Frame {
+            arch: self.arch,
+            base: self.base.image.as_ref(),
+            process,
+            annotations,
+            owners,
+        };
+        Ok((
+            Spec {
+                entries,
+                ..spec.clone()
+            },
+            frame,
+        ))
+    }
+
+    /// A package's own /etc/passwd takes the place of the base's.
+    fn accounts(&self, binaries: &Binaries) -> Result<Accounts> {
+        let [passwd, group] = ACCOUNT_FILES.map(|path| {
+            match self
+                .spec
+                .entries
+                .iter()
+                .find(|entry| entry.path.as_str() == path)
+                .and_then(Entry::content)
+            {
+                Some(origin) => Node {
+                    shape: Shape::File(overlay::content(origin, binaries)),
+                    ..Node::FOLDER
+                }
+                .text(),
+                None => self.base.tree.text(path),
+            }
+        });
+        Accounts::new(
+            &passwd,
+            &group,
+            &self.spec.lifecycle.users,
+            self.spec.id.name.as_str(),
+        )
+    }
+
+    fn overlay<'b>(&self, accounts: &Accounts, binaries: &'b Binaries) -> Result<Overlay<'b>> {
+        let mut overlay = Overlay {
+            tree: self.base.tree.clone(),
+            layer: BTreeMap::new(),
+            binaries,
+        };
+        let settings = &self.image.settings;
+        let folders: Vec<_> = settings
+            .workdir
+            .iter()
+            .chain(&settings.volumes)
+            .cloned()
+            .map(Entry::folder)
+            .collect();
+        let mut problems = Problems::default();
+        for entry in self.spec.entries.iter().chain(&folders) {
+            problems.take(overlay.add(entry, accounts));
+        }
+        for (path, table) in ACCOUNT_FILES
+            .into_iter()
+            .zip([&accounts.users, &accounts.groups])
+        {
+            // A runtime looks up even root, if it is named.
+            let is_lacking = overlay.tree.find(path).is_none()
+                && (settings.user.is_some() || accounts.users.changed);
+            if table.changed || is_lacking {
+                problems.take(overlay.write(path, table.text()));
+            }
+        }
+        problems.finish().map(|()| overlay)
+    }
+}

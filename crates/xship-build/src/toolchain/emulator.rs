@@ -1,0 +1,68 @@
+//! QEMU's user mode, which runs a foreign program with no root and no binfmt registration.
+
+use std::process::Command;
+
+use camino::Utf8Path;
+use xship_base::error::{Error, Result};
+use xship_base::process;
+use xship_package::model::{Libc, Target};
+use xship_project::project::{Project, Session};
+
+use super::rust::Rust;
+use super::target_config::TargetConfig;
+use super::{linker, pinned};
+
+/// The command to run the target's programs with; `None` if they run as they are, or if Cargo's config names one.
+pub fn runner(
+    session: &Session,
+    project: &Project,
+    target: &Target,
+) -> Result<Option<Vec<String>>> {
+    let rust = Rust::probe(project.root(), None)?;
+    let config = TargetConfig::load(project.root(), &rust, target)?;
+    if config.has_runner() || linker::is_native(&rust, target) {
+        return Ok(None);
+    }
+    let row = target.arch.row();
+    let names = [
+        format!("qemu-{}-static", row.qemu),
+        format!("qemu-{}", row.qemu),
+    ];
+    let qemu = names
+        .into_iter()
+        .find(|name| which::which(name).is_ok())
+        .ok_or_else(|| {
+            Error::new(format!("there is no QEMU to run {} programs", target.arch)).help(format!(
+                "install qemu-user-static, or set target.{}.runner in .cargo/config.toml",
+                target.triple
+            ))
+        })?;
+    let said = process::read(Command::new(&qemu).arg("--version"))?;
+    let version = said
+        .split_whitespace()
+        .skip_while(|word| *word != "version")
+        .nth(1)
+        .unwrap_or("unknown");
+    if let Err(warning) = pinned(project, "qemu", version) {
+        session.reporter.warn(
+            warning.help(
+                "tests may behave differently; install the pinned version, or change the pin",
+            ),
+        );
+    }
+    if target.libc == Libc::Musl || config.cargo.build_variable("QEMU_LD_PREFIX").is_some() {
+        return Ok(Some(vec![qemu]));
+    }
+    let libraries = format!("/usr/{}", row.gnu_triple);
+    if !Utf8Path::new(&libraries).join("lib/libc.so.6").exists() {
+        return Err(Error::new(format!(
+            "there is no C library for {} under {libraries}",
+            target.arch
+        ))
+        .help(format!(
+            "install libc6-{}-cross, or point QEMU_LD_PREFIX at a root that has one",
+            row.deb
+        )));
+    }
+    Ok(Some(vec![qemu, "-L".to_owned(), libraries]))
+}

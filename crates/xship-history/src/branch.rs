@@ -1,0 +1,185 @@
+//! Cuts a release branch, and tags both sides so that their snapshots sort rightly.
+//!
+//! A snapshot's version comes from the highest tag behind it. So the branch opens at X.Y.0-rc.0,
+//! and the branch that it left moves on to the next series' alpha.0, each in a commit of its own.
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use xship_base::error::{Error, Result};
+use xship_project::project::{Project, Session};
+
+use super::bump::{self, versions};
+use super::checkout::{Checkout, Oid};
+use super::repo::Repo;
+use super::series::Series;
+use super::transaction::{Draft, Edit};
+
+pub struct Request {
+    pub series: Series,
+    pub from: Option<String>,
+    pub dry_run: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Cut {
+    #[serde(flatten)]
+    pub release: Side,
+    /// The commit that the branch was cut at.
+    pub from: Oid,
+    /// The checked-out branch, unless it had moved on already.
+    pub main: Option<Side>,
+    pub remote: String,
+    /// How many earlier commits a push of both sides would send too.
+    pub unpushed: usize,
+    pub dry_run: bool,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Side {
+    pub branch: String,
+    pub version: Version,
+    /// The new tag, where the version had to change.
+    pub tag: Option<String>,
+    #[serde(skip)]
+    edits: Vec<Edit>,
+}
+
+pub fn run(session: &Session, request: &Request) -> Result<Cut> {
+    let repo = Repo::open(session)?;
+    let _lock = repo.lock()?;
+    let series = request.series;
+    let command = serde_json::json!({ "branch": series.to_string(), "from": request.from });
+    if let Some(finished) = repo.recover(&command)? {
+        return Ok(finished);
+    }
+    let name = repo.branches.name_of(series);
+    if repo.all_branches()?.contains_key(&name) {
+        return Err(Error::new(format!("the branch {name} exists"))
+            .help(format!("work on it with `git switch {name}`")));
+    }
+    let head = repo.checkout.commit("HEAD")?;
+    let from = repo
+        .checkout
+        .commit(request.from.as_deref().unwrap_or("HEAD"))?;
+    let opening = series.opening("rc.0");
+    let release = in_tree(&repo, &from, |tree| {
+        Side::at_least(&repo, tree, name, opening)
+    })?;
+    require_fit(&repo, &release, series, &from)?;
+
+    let mut main = None;
+    if from == head || Series::of(&versions::current(&Project::load(session)?)?) <= series {
+        let branch = repo.branch_to_commit_to()?;
+        if repo.branches.series_of(&branch).is_some() {
+            return Err(Error::new(format!("{branch} is a release branch"))
+                .help("switch to the main branch, and name the commit to cut at with --from"));
+        }
+        let mut side = Side::at_least(
+            &repo,
+            &repo.checkout,
+            branch,
+            series.next().opening("alpha.0"),
+        )?;
+        let changelogs = bump::without_entries_of(&repo, &Project::load(session)?, &from)?;
+        side.edits
+            .extend(Edit::from_top(changelogs, &repo.checkout.top)?);
+        main = Some(side);
+    }
+    let unpushed = match &main {
+        Some(side) => repo.unpushed(&head, &side.branch)?,
+        None => repo.unpushed(&from, &release.branch)?,
+    };
+    let cut = Cut {
+        release,
+        from,
+        main,
+        remote: repo.remote().to_owned(),
+        unpushed: unpushed.len(),
+        dry_run: request.dry_run,
+    };
+    if request.dry_run {
+        return Ok(cut);
+    }
+    repo.transaction(command, |work| {
+        let mut tip = cut.from.clone();
+        if let Some(draft) = cut.release.draft() {
+            (tip, _) = in_tree(&repo, &cut.from, |tree| work.tagged_commit(tree, &draft))?;
+            work.put_files_back()?;
+        }
+        work.create_branch(&cut.release.branch, &tip);
+        if let Some(side) = &cut.main
+            && let Some(draft) = side.draft()
+        {
+            let (commit, _) = work.tagged_commit(&repo.checkout, &draft)?;
+            work.advance(&side.branch, &commit)?;
+        }
+        Ok(cut)
+    })
+}
+
+/// Works in the user's checkout if it is at `commit`, since generators may need what is there.
+fn in_tree<T>(repo: &Repo, commit: &Oid, work: impl FnOnce(&Checkout) -> Result<T>) -> Result<T> {
+    if repo.checkout.commit("HEAD")? == *commit {
+        return work(&repo.checkout);
+    }
+    repo.in_worktree(commit, work)
+}
+
+impl Side {
+    /// Plans to raise the version in `tree` to `least`, if it is lower.
+    fn at_least(repo: &Repo, tree: &Checkout, branch: String, least: Version) -> Result<Self> {
+        let project = Project::load(&repo.session_in(tree))?;
+        let mut side = Self {
+            branch,
+            version: versions::current(&project)?,
+            tag: None,
+            edits: Vec::new(),
+        };
+        if side.version < least {
+            let tag = repo.config.tag_pattern()?.name_of(&least);
+            repo.require_free_tag(&tag)?;
+            repo.require_ordered(&least)?;
+            let edits = versions::edits(&project, tree, &side.version, &least)?;
+            side.edits = Edit::from_top(edits, &tree.top)?;
+            (side.version, side.tag) = (least, Some(tag));
+        }
+        Ok(side)
+    }
+
+    /// The commit to make, if the version has to change.
+    fn draft(&self) -> Option<Draft<'_>> {
+        Some(Draft {
+            edits: &self.edits,
+            subject: format!("Start {}", self.version),
+            tag: self.tag.as_deref()?,
+        })
+    }
+}
+
+fn require_fit(repo: &Repo, release: &Side, series: Series, from: &Oid) -> Result<()> {
+    let (git, pattern) = (&repo.checkout, repo.config.tag_pattern()?);
+    let tags = git.plain.release_tags(&pattern, "--list")?;
+    let last = tags.iter().rfind(|tag| Series::of(&tag.version) == series);
+    let instead = format!(
+        "to cut at an earlier commit, add --from {}",
+        last.map_or("COMMIT", |tag| &tag.name)
+    );
+    if Series::of(&release.version) > series {
+        let message = format!("the version is {}, which is past {series}", release.version);
+        return Err(Error::new(message).help(instead));
+    }
+    if let Some(tag) = last.filter(|tag| tag.version.pre.is_empty()) {
+        let released = git.commit(&format!("refs/tags/{}", tag.name))?;
+        if !git.contains(from, &released)? {
+            let message = format!("{} would lack {}", release.branch, tag.name);
+            return Err(Error::new(message).help(instead));
+        }
+        if released != *from {
+            let message = format!("{} holds commits made since {}", release.branch, tag.name);
+            repo.session
+                .reporter
+                .warn(Error::new(message).help(instead));
+        }
+    }
+    Ok(())
+}

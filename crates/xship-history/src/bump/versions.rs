@@ -1,0 +1,161 @@
+//! The release's version, and every place in the repository's manifests that repeats it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use camino::Utf8PathBuf;
+use semver::Version;
+use xship_base::error::{Error, Result};
+use xship_package::model::parse_semver;
+use xship_project::plan;
+use xship_project::project::Project;
+use xship_project::workspace::crate_dir;
+
+use super::relock::relock;
+use super::requirements::Moved;
+use super::rewrite::{get, rewrite, string};
+use crate::checkout::Checkout;
+use crate::transaction::Edit;
+
+/// `release.version`, else the workspace's, else the one that the crates share.
+pub fn current(project: &Project) -> Result<Version> {
+    if let Some(text) = &project.config.release.version {
+        return parse_semver(text).map_err(|_| {
+            Error::new(format!("cannot bump `{text}`"))
+                .at(project.config.at(text))
+                .help("write a plain version here, such as 1.4.0")
+        });
+    }
+    if let Some(version) = &project.workspace.version {
+        return Ok(version.clone());
+    }
+    let apart = versioned_apart(project);
+    let crates = project
+        .workspace
+        .products()
+        .filter(|krate| !apart.contains(krate.name.as_str()));
+    let mut versions: BTreeSet<_> = crates.map(|krate| &krate.version).collect();
+    // Cargo's stand-in for a crate that states no version.
+    if versions.len() > 1 {
+        versions.remove(&Version::new(0, 0, 0));
+    }
+    match Vec::from_iter(versions)[..] {
+        [version] => Ok(version.clone()),
+        _ => Err(Error::new("the crates have no one version to bump").help(
+            "set `version` under [workspace.package] in Cargo.toml, or under [release] in build/release.toml",
+        )),
+    }
+}
+
+/// Moves everything that stands at `old`. A crate at another version has a life of its own.
+pub fn edits(
+    project: &Project,
+    tree: &Checkout,
+    old: &Version,
+    new: &Version,
+) -> Result<Vec<Edit>> {
+    let root = project.root();
+    let apart = versioned_apart(project);
+    let is_old = |text: &str| text.trim().parse().ok().as_ref() == Some(old);
+    let mut moved = Vec::new();
+    for krate in project
+        .workspace
+        .crates
+        .iter()
+        .filter(|krate| krate.version == *old)
+    {
+        rewrite(&krate.manifest_path, |manifest, _| {
+            let inherits = string(manifest, &["package", "version"]).is_none();
+            let stated = get(manifest, &["package", "version"]).is_some();
+            if stated && (inherits || !apart.contains(krate.name.as_str())) {
+                moved.push(krate);
+            }
+        })?;
+    }
+    let moved = Moved {
+        folders: moved
+            .iter()
+            .flat_map(|it| crate_dir(it).canonicalize_utf8())
+            .collect(),
+        names: moved.iter().map(|krate| krate.name.to_string()).collect(),
+        old,
+        new,
+    };
+    let members = project
+        .workspace
+        .crates
+        .iter()
+        .map(|krate| crate_dir(krate).to_owned());
+    let members: BTreeSet<_> = members.chain([root.to_owned()]).collect();
+    // A fuzzer or an example outside the workspace may depend on its crates too.
+    let others = tree.tracked_named("Cargo.toml")?.into_iter();
+    let others = others.filter_map(|path| Some(tree.top.join(path).parent()?.to_owned()));
+    let folders: BTreeSet<Utf8PathBuf> = others.chain(members.clone()).collect();
+    let mut edits = Vec::new();
+    let mut namesakes = Vec::new();
+    for folder in &folders {
+        let is_member = members.contains(folder);
+        let moves = moved.holds(folder);
+        let patched = moved.patched_for(if is_member { root } else { folder }, &tree.top);
+        let edit = rewrite(&folder.join("Cargo.toml"), |manifest, replacements| {
+            let own = string(manifest, &["package", "version"]).filter(|_| moves);
+            let shared = string(manifest, &["workspace", "package", "version"]);
+            for (node, text) in own.into_iter().chain(shared.filter(|_| is_member)) {
+                if is_old(text) {
+                    replacements.set(node, new);
+                }
+            }
+            moved.update_requirements(manifest, folder, &patched, replacements);
+            let name = string(manifest, &["package", "name"]).filter(|_| !moves);
+            namesakes.extend(name.map(|(_, name)| (folder, name.to_owned())));
+        });
+        // Outside the workspace, a manifest may be a template or a test's bad input.
+        edits.extend(if is_member {
+            edit?
+        } else {
+            edit.unwrap_or_default()
+        });
+    }
+    for folder in folders
+        .iter()
+        .filter(|folder| folder.join("Cargo.lock").is_file())
+    {
+        // Another workspace may have a crate of its own by the same name.
+        let mut names = moved.names.clone();
+        for (place, name) in &namesakes {
+            if folder != root && place.starts_with(folder) {
+                names.remove(name);
+            }
+        }
+        let edit = relock(&folder.join("Cargo.lock"), &names, old, new);
+        edits.extend(if folder == root {
+            edit?
+        } else {
+            edit.unwrap_or_default()
+        });
+    }
+    if project.config.release.version.is_some() {
+        edits.extend(rewrite(
+            &root.join(&project.config.source.name),
+            |config, replacements| {
+                if let Some((node, _)) = string(config, &["release", "version"]) {
+                    replacements.set(node, new);
+                }
+            },
+        )?);
+    }
+    Ok(edits)
+}
+
+/// The crates that serve only packages with a version of their own.
+fn versioned_apart(project: &Project) -> HashSet<&str> {
+    let crates = |own_version: bool| -> HashSet<&str> {
+        let packages = project.config.package.iter();
+        packages
+            .filter(|(_, package)| package.version.is_some() == own_version)
+            // A mistake in a package is for `release` to report.
+            .flat_map(|(name, _)| plan::crates_of(project, name).unwrap_or_default())
+            .map(|krate| krate.name.as_str())
+            .collect()
+    };
+    &crates(true) - &crates(false)
+}

@@ -1,0 +1,316 @@
+//! Settles what each change has to say, following backports to their originals.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use xship_base::error::Result;
+
+use super::changes::{Authorship, Change};
+use super::checkout::Oid;
+use super::github::GitHub;
+use super::message::{Message, Name};
+use super::repo::Repo;
+use super::statement::Statement;
+
+/// A backport of a backport is usual. A longer chain than this is a loop.
+const LONGEST_CHAIN: usize = 4;
+
+/// One original piece of work, as a range holds it. A backport of two changes gives two entries.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The original's number, for a backport.
+    pub pr: Option<u64>,
+    /// The pull request that brought a backport here.
+    pub backport: Option<u64>,
+    /// The commit that it landed with.
+    pub commit: Oid,
+    /// The commit whose diff is this work alone, as far as there is one.
+    pub diff: Oid,
+    pub title: String,
+    pub statement: Statement,
+    /// Where the notes come from a merge's commits: what each says, with the merge's labels.
+    voices: Vec<Statement>,
+    pub members: Vec<Oid>,
+    pub authorship: Authorship,
+    pub member_authorships: Vec<Authorship>,
+    /// Every name that a revert may call it by.
+    pub names: Vec<Name>,
+    /// What it is a copy of: commits where they are recorded, else pull requests.
+    pub copies: Vec<Name>,
+    pub reverts: Vec<Name>,
+    pub is_revert: bool,
+}
+
+impl Entry {
+    /// What a change says without its originals.
+    fn own(change: &Change) -> Self {
+        let message = &change.message;
+        let members: Vec<_> = (change.members.iter())
+            .filter(|member| !member.message.is_backport())
+            .collect();
+        let messages = || members.iter().map(|member| &member.message);
+        let reverts: Vec<_> = [message]
+            .into_iter()
+            .chain(messages())
+            .flat_map(|it| it.reverts.clone())
+            .collect();
+        let only_reverts = members.iter().all(|member| member.message.is_revert);
+        let mut entry = Self {
+            pr: message.pr,
+            backport: None,
+            commit: change.id.clone(),
+            diff: change.id.clone(),
+            title: message.title.clone(),
+            statement: message.statement.clone(),
+            voices: Vec::new(),
+            members: members.iter().map(|member| member.id.clone()).collect(),
+            authorship: change.authorship(),
+            member_authorships: members.iter().map(|member| member.authorship()).collect(),
+            names: change.names().collect(),
+            copies: Vec::new(),
+            is_revert: !reverts.is_empty()
+                && (message.is_revert || (only_reverts && !members.is_empty())),
+            reverts,
+        };
+        entry.listen_to(messages().map(|message| &message.statement));
+        entry
+    }
+
+    /// Takes the answers of a merge's commits, if it has none of its own.
+    fn listen_to<'a>(&mut self, members: impl Iterator<Item = &'a Statement>) {
+        if self.statement.answered() {
+            return;
+        }
+        let mut brought = Statement::default();
+        for member in members {
+            brought.absorb(member);
+            if !member.notes.is_empty() {
+                let mut voice = member.clone();
+                voice.add_labels(&self.statement);
+                self.voices.push(voice);
+            }
+        }
+        self.statement.fill_from(&brought);
+    }
+
+    /// Falls back on the conventional titles of a change, and then of its commits.
+    fn imply(mut self, change: &Change) -> Self {
+        if let Some(implied) = &change.message.implied {
+            self.statement.fill_from(implied);
+        }
+        self.listen_to(
+            change
+                .members
+                .iter()
+                .filter_map(|member| member.message.implied.as_deref()),
+        );
+        self
+    }
+
+    /// The statement whose labels belong to one of the notes.
+    pub fn voice_of(&self, note: &String) -> &Statement {
+        let voice = self.voices.iter().find(|voice| voice.notes.contains(note));
+        voice.unwrap_or(&self.statement)
+    }
+
+    /// What tells it from other work: its number, else its first commit.
+    pub fn identity(&self) -> Name {
+        let origin = self.copies.first().cloned();
+        (self.pr.map(Name::Pull).or(origin)).unwrap_or_else(|| Name::Commit(self.diff.clone()))
+    }
+}
+
+/// Values by name, where a commit may be asked for by the start of its id.
+pub struct ByName<T>(BTreeMap<Name, Vec<T>>);
+
+impl<T> ByName<T> {
+    pub fn get(&self, name: &Name) -> &[T] {
+        match (name, self.0.range(name..).next()) {
+            (Name::Commit(start), Some((Name::Commit(id), found))) if id.starts_with(&**start) => {
+                found
+            }
+            (_, Some((next, found))) if next == name => found,
+            _ => &[],
+        }
+    }
+}
+
+impl<T> FromIterator<(Name, T)> for ByName<T> {
+    fn from_iter<I: IntoIterator<Item = (Name, T)>>(pairs: I) -> Self {
+        let mut map = BTreeMap::<_, Vec<_>>::new();
+        for (name, value) in pairs {
+            map.entry(name).or_default().push(value);
+        }
+        Self(map)
+    }
+}
+
+impl Repo<'_> {
+    /// The entries of `changes`, which `tips` hold, in the same order.
+    pub fn entries(
+        &self,
+        changes: &[Change],
+        tips: &[Oid],
+        github: Option<&GitHub>,
+    ) -> Result<Vec<Entry>> {
+        let wanted: BTreeSet<&Name> = (changes.iter())
+            .flat_map(|change| change.members.iter().chain([change]))
+            .flat_map(|change| &change.message.origins)
+            .collect();
+        if wanted.is_empty() {
+            return Ok(changes
+                .iter()
+                .map(|change| Entry::own(change).imply(change))
+                .collect());
+        }
+        // A clone that lacks the other branches still has the notes that the picks recorded.
+        let elsewhere = self.landing_tips().and_then(|all| self.changes(&all, tips));
+        let mut elsewhere = elsewhere.unwrap_or_default();
+        let known = index(changes.iter().chain(&elsewhere));
+        let (mut ids, mut unseen) = (Vec::new(), Vec::new());
+        for name in wanted.iter().filter(|name| known.get(name).is_empty()) {
+            match name {
+                Name::Commit(id) => ids.push(id),
+                Name::Pull(number) => unseen.push(Change::known_by_number(*number)),
+            }
+        }
+        elsewhere.extend(self.commits(ids)?);
+        elsewhere.extend(unseen);
+        if let Some(github) = github {
+            let asked_for = |change: &&mut Change| {
+                let mut names = change
+                    .members
+                    .iter()
+                    .chain([&**change])
+                    .flat_map(Change::names);
+                names.any(|name| wanted.contains(&name))
+            };
+            github.fill(elsewhere.iter_mut().filter(asked_for).collect())?;
+        }
+        let originals = index(changes.iter().chain(&elsewhere));
+        let entries = changes
+            .iter()
+            .flat_map(|change| expand(change, &originals, 0));
+        Ok(entries.collect())
+    }
+}
+
+impl Change {
+    /// Stands in for a pull request that this clone does not hold.
+    fn known_by_number(number: u64) -> Self {
+        Self {
+            id: Oid(String::new()),
+            parents: Vec::new(),
+            authored: String::new(),
+            message: Message::new(Some(number), "", ""),
+            members: Vec::new(),
+        }
+    }
+}
+
+fn index<'a>(changes: impl Iterator<Item = &'a Change>) -> ByName<&'a Change> {
+    let names = |change: &'a Change| {
+        // A pick keeps its original's number in its title, but does not answer to it.
+        let is_pick = change.message.is_backport()
+            && (change.message.pr)
+                .is_some_and(|pr| change.message.origins.contains(&Name::Pull(pr)));
+        let members = change.members.iter().map(move |member| {
+            let holder = if member.message.is_backport() {
+                member
+            } else {
+                change
+            };
+            (Name::Commit(member.id.clone()), holder)
+        });
+        let own = change.names().skip(usize::from(is_pick));
+        own.map(move |name| (name, change)).chain(members)
+    };
+    changes.flat_map(names).collect()
+}
+
+fn expand(change: &Change, originals: &ByName<&Change>, depth: usize) -> Vec<Entry> {
+    let mut own = Entry::own(change);
+    let origins = &change.message.origins;
+    let picks = (change.members.iter()).filter(|member| member.message.is_backport());
+    let mut parts: Vec<_> = picks
+        .flat_map(|pick| expand(pick, originals, depth))
+        .collect();
+    // A commit is the more exact record: it may be one of several under the same number.
+    let (commits, pulls): (Vec<_>, Vec<_>) =
+        (origins.iter().cloned()).partition(|name| matches!(name, Name::Commit(_)));
+    let mut covered: HashSet<Name> = parts.iter().flat_map(|part| part.names.clone()).collect();
+    for name in commits
+        .iter()
+        .chain(&pulls)
+        .filter(|_| depth < LONGEST_CHAIN)
+    {
+        if covered.contains(name) {
+            continue;
+        }
+        for original in originals
+            .get(name)
+            .iter()
+            .filter(|found| found.id != change.id)
+        {
+            for mut part in expand(original, originals, depth + 1) {
+                covered.extend(part.names.iter().cloned());
+                part.diff = change.id.clone();
+                part.members.clone_from(&own.members);
+                part.copies.extend(if commits.is_empty() {
+                    vec![name.clone()]
+                } else {
+                    commits.clone()
+                });
+                parts.push(part);
+            }
+        }
+    }
+    if parts.is_empty() {
+        own.names.extend(commits.iter().cloned());
+        own.copies = if commits.is_empty() { pulls } else { commits };
+        return vec![own.imply(change)];
+    }
+    overlay(own, parts)
+        .into_iter()
+        .map(|entry| entry.imply(change))
+        .collect()
+}
+
+/// Lets a backport's own answer, where it gives one, overrule those of its parts.
+fn overlay(mut own: Entry, mut parts: Vec<Entry>) -> Vec<Entry> {
+    let answer = own.statement.clone();
+    let alone = parts.len() == 1;
+    for part in &mut parts {
+        let had_notes = !part.statement.notes.is_empty();
+        if answer.answered() {
+            part.statement
+                .notes
+                .retain(|note| answer.notes.contains(note));
+            part.statement.declined = true;
+            (own.statement.notes).retain(|note| !part.statement.notes.contains(note));
+        }
+        if alone && !own.statement.notes.is_empty() {
+            // The number shown is the one where the words were written.
+            if had_notes && part.statement.notes.is_empty() {
+                part.pr = own.pr.or(part.pr);
+            }
+            part.statement.notes.append(&mut own.statement.notes);
+        }
+        if alone || part.statement.kinds.is_empty() {
+            part.statement.add_labels(&answer);
+        }
+        if part.title.is_empty() {
+            part.title.clone_from(&own.title);
+        }
+        part.pr = part.pr.or(own.pr);
+        part.backport = own.pr.filter(|&pr| Some(pr) != part.pr);
+        part.commit = own.commit.clone();
+        part.names.extend(own.names.iter().cloned());
+    }
+    if !own.statement.notes.is_empty() {
+        parts
+            .iter()
+            .for_each(|part| own.statement.add_labels(&part.statement));
+        parts.push(own);
+    }
+    parts
+}

@@ -1,0 +1,89 @@
+//! What must hold before a command commits or tags.
+
+use semver::Version;
+use xship_base::error::{Error, Result};
+use xship_package::model::Format;
+use xship_package::model::version::check_order;
+
+use super::repo::Repo;
+
+impl Repo<'_> {
+    pub fn require_identity(&self) -> Result<()> {
+        let known = self.checkout.git(["var", "GIT_COMMITTER_IDENT"]).answer()?;
+        known.map(drop).ok_or_else(|| {
+            Error::new("git does not know who is committing")
+                .help("set user.name and user.email with `git config`")
+        })
+    }
+
+    /// The checked-out branch, provided that a release may be committed to it.
+    pub fn branch_to_commit_to(&self) -> Result<String> {
+        let branch = self.checkout.current_branch()?.ok_or_else(|| {
+            Error::new("HEAD is detached, so there is no branch to commit to")
+                .help("check one out with `git switch`")
+        })?;
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=no",
+        ];
+        if let Some(first) = self.checkout.git(status).paths()?.first() {
+            let path = first.as_str().get(3..).unwrap_or_default();
+            return Err(
+                Error::new(format!("there are uncommitted changes, such as in {path}"))
+                    .help("commit or stash them, so that the tag holds what you have tested"),
+            );
+        }
+        let tracked = format!("{}/{branch}", self.remote());
+        if let Some(theirs) = self.checkout.resolve(&format!("refs/remotes/{tracked}"))?
+            && !self
+                .checkout
+                .contains(&self.checkout.commit("HEAD")?, &theirs)?
+        {
+            return Err(
+                Error::new(format!("{branch} lacks commits that {tracked} has"))
+                    .help("run `git pull` first"),
+            );
+        }
+        Ok(branch)
+    }
+
+    /// Refuses a version that apt or dnf would not take for newer than an earlier release.
+    pub fn require_ordered(&self, version: &Version) -> Result<()> {
+        let tags = self
+            .checkout
+            .plain
+            .release_tags(&self.config.tag_pattern()?, "--list")?;
+        let earlier = tags.iter().map(|tag| &tag.version);
+        let formats = match &self.config.release.formats {
+            Some(names) => names
+                .iter()
+                .filter_map(|name| name.trim().parse().ok())
+                .collect(),
+            None => Format::DEFAULT.to_vec(),
+        };
+        check_order(&formats, version, earlier)
+    }
+
+    pub fn require_free_tag(&self, tag: &str) -> Result<()> {
+        let reference = format!("refs/tags/{tag}");
+        if self
+            .checkout
+            .git(["check-ref-format", &reference])
+            .answer()?
+            .is_none()
+        {
+            return Err(Error::new(format!("git allows no tag named `{tag}`"))
+                .help("change `tag` under [release]"));
+        }
+        match self.checkout.resolve(&reference)? {
+            Some(commit) => Err(
+                Error::new(format!("the tag {tag} exists, on {}", commit.short()))
+                    .help("a version is released once: name a later one"),
+            ),
+            None => Ok(()),
+        }
+    }
+}

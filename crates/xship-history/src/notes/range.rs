@@ -1,0 +1,106 @@
+//! The two ends of the notes.
+
+use std::fmt;
+
+use xship_base::error::{Error, Result};
+use xship_base::git::ReleaseTag;
+
+use crate::checkout::Oid;
+use crate::repo::Repo;
+
+pub struct End {
+    pub name: String,
+    pub id: Oid,
+}
+
+pub struct Range {
+    pub from: Option<End>,
+    pub to: End,
+}
+
+impl Range {
+    pub fn parse(repo: &Repo, text: &str) -> Result<Self> {
+        if text.contains("...") {
+            return Err(
+                Error::new(format!("`{text}` has three dots")).help("write the range as FROM..TO")
+            );
+        }
+        let (from, to) = text.split_once("..").unwrap_or((text, ""));
+        let end = |name: &str| -> Result<End> {
+            // A release branch that was never checked out is known only by the remote's name for it.
+            let tracked = format!("refs/remotes/{}/{name}", repo.remote());
+            let id = (repo.checkout.commit(name))
+                .or_else(|error| repo.checkout.resolve(&tracked)?.ok_or(error))?;
+            Ok(End {
+                name: name.to_owned(),
+                id,
+            })
+        };
+        let to = end(Some(to.trim())
+            .filter(|to| !to.is_empty())
+            .unwrap_or("HEAD"))?;
+        if from.trim().is_empty() {
+            let start = previous_final(repo, &to.id, false)?;
+            return Self::since(repo, start.as_ref(), to);
+        }
+        let from = end(from.trim())?;
+        if from.id != to.id && repo.checkout.contains(&from.id, &to.id)? {
+            return Err(Error::new(format!("{} comes after {}", from.name, to.name))
+                .help(format!("put the older first: {}..{}", to.name, from.name)));
+        }
+        Ok(Self {
+            from: Some(from),
+            to,
+        })
+    }
+
+    pub fn up_to_head(repo: &Repo, start: Option<&ReleaseTag>) -> Result<Self> {
+        let name = "HEAD".to_owned();
+        let id = repo.checkout.commit(&name)?;
+        Self::since(repo, start, End { name, id })
+    }
+
+    fn since(repo: &Repo, start: Option<&ReleaseTag>, to: End) -> Result<Self> {
+        let end = |tag: &ReleaseTag| -> Result<End> {
+            Ok(End {
+                id: repo.checkout.commit(&format!("refs/tags/{}", tag.name))?,
+                name: tag.name.clone(),
+            })
+        };
+        Ok(Self {
+            from: start.map(end).transpose()?,
+            to,
+        })
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.from {
+            Some(from) => write!(f, "{}..{}", from.name, self.to.name),
+            None => write!(f, "all of {}", self.to.name),
+        }
+    }
+}
+
+/// The last final release before `tip`, or at it if `inclusive`.
+///
+/// X.Y.0 counts even where it was tagged on its release branch, once `tip` has moved on to a later
+/// version. The patch releases there do not, so that the answer stays the same as they are made.
+pub fn previous_final(repo: &Repo, tip: &Oid, inclusive: bool) -> Result<Option<ReleaseTag>> {
+    let pattern = repo.config.tag_pattern()?;
+    let tags = |filter: &str| repo.checkout.plain.release_tags(&pattern, filter);
+    let merged = tags(&format!("--merged={tip}"))?;
+    let Some(highest) = merged.last().map(|tag| &tag.version) else {
+        return Ok(None);
+    };
+    let at_tip = match inclusive {
+        true => Vec::new(),
+        false => tags(&format!("--points-at={tip}"))?,
+    };
+    let earlier = |tag: &ReleaseTag| {
+        merged.binary_search(tag).is_ok() || (tag.version.patch == 0 && tag.version < *highest)
+    };
+    let mut all = tags("--list")?.into_iter();
+    Ok(all.rfind(|tag| tag.version.pre.is_empty() && earlier(tag) && !at_tip.contains(tag)))
+}

@@ -1,0 +1,216 @@
+//! Applies a target's steps in its worktree, and keeps the generated files there fresh.
+
+use camino::Utf8PathBuf;
+use xship_base::error::{Error, Result};
+use xship_project::generate;
+use xship_project::project::Project;
+
+use super::job::{Progress, Stage};
+use super::step::Step;
+use super::target::Target;
+use super::{changelog, conflicts, locks};
+use crate::checkout::{Checkout, Oid};
+use crate::config_check;
+use crate::repo::Repo;
+
+pub struct Applier<'a> {
+    repo: &'a Repo<'a>,
+    tree: &'a Checkout,
+    regenerate: bool,
+    /// Runs no generator, and makes commits that need no key or name.
+    rehearsal: bool,
+}
+
+impl<'a> Applier<'a> {
+    pub fn real(repo: &'a Repo<'a>, tree: &'a Checkout, regenerate: bool) -> Self {
+        Self {
+            repo,
+            tree,
+            regenerate,
+            rehearsal: false,
+        }
+    }
+
+    pub fn rehearsal(repo: &'a Repo<'a>, tree: &'a Checkout) -> Self {
+        Self {
+            rehearsal: true,
+            ..Self::real(repo, tree, true)
+        }
+    }
+
+    /// Goes on from `progress`, and returns the files that stop it: none when it is through.
+    pub fn run(
+        &self,
+        target: &Target,
+        progress: &mut Progress,
+        save: &mut dyn FnMut(&Progress) -> Result<()>,
+    ) -> Result<Vec<Utf8PathBuf>> {
+        while let Some(step) = target.steps.get(progress.done) {
+            let mut may_be_stale = true;
+            let mut picked_cleanly = None;
+            if let Stage::Applied { conflicts, marked } = &progress.stage {
+                progress.visited = true;
+                conflicts::accept(self.tree, step, &progress.head, conflicts, marked)?;
+            } else {
+                let doing = format!("{} to {}: {}", step.label, target.name, step.title);
+                self.repo.session.reporter.status("Picking", doing);
+                let mut unmerged = self.apply(step, &progress.head)?;
+                changelog::settle(self.repo, self.tree, step, &mut unmerged)?;
+                may_be_stale = !unmerged.is_empty() || self.has_staged()?;
+                let conflicts = self.settle_generated(unmerged)?;
+                progress.stage = Stage::Applied {
+                    marked: conflicts::marked(self.tree, step, &progress.head, &conflicts)?,
+                    conflicts: conflicts.clone(),
+                };
+                save(progress)?;
+                if !conflicts.is_empty() {
+                    return Ok(conflicts);
+                }
+                picked_cleanly = Some(&step.commit);
+            }
+            if may_be_stale && !self.rehearsal {
+                // First, since a generator that runs Cargo would rewrite the lock file.
+                locks::require_fit(self.repo, self.tree, picked_cleanly)?;
+                self.regenerate()
+                    .map_err(|error| error.and(self.regeneration_advice()))?;
+            }
+            if progress.done + 1 == target.steps.len() && !self.rehearsal {
+                self.check_config(target)?;
+            }
+            if self.has_staged()? || (may_be_stale && self.rehearsal) {
+                progress.head = self.commit(step)?;
+            } else {
+                step.report_skipped(self.repo, &target.name);
+            }
+            progress.done += 1;
+            progress.stage = Stage::Clean;
+            save(progress)?;
+        }
+        Ok(Vec::new())
+    }
+
+    /// Returns the files that git could not merge.
+    fn apply(&self, step: &Step, head: &Oid) -> Result<Vec<Utf8PathBuf>> {
+        self.tree.git(["reset", "-q", "--hard", head]).run()?;
+        let pick = self.tree.git(["cherry-pick", "--no-commit"]);
+        let picked = pick
+            .args(step.is_merge.then_some("--mainline=1"))
+            .args([&*step.commit])
+            .run();
+        let unmerged = conflicts::unmerged(self.tree)?;
+        match unmerged.is_empty() {
+            true => picked.map(|()| unmerged),
+            false => Ok(unmerged),
+        }
+    }
+
+    /// Gives each generated file the target's side, to be regenerated, and returns the others.
+    fn settle_generated(&self, unmerged: Vec<Utf8PathBuf>) -> Result<Vec<Utf8PathBuf>> {
+        if unmerged.is_empty() {
+            return Ok(unmerged);
+        }
+        // The conflict may lie in the manifests or the config themselves.
+        let Ok(Some(project)) = self.project() else {
+            return Ok(unmerged);
+        };
+        let (generated, others): (Vec<_>, Vec<_>) = (unmerged.into_iter())
+            .partition(|path| generate::is_generated(&project, &self.tree.top.join(path)));
+        for path in &generated {
+            let ours = self
+                .tree
+                .git(["checkout", "-q", "HEAD", "--", path.as_str()]);
+            if ours.answer()?.is_none() {
+                self.tree
+                    .git(["rm", "-q", "-f", "--", path.as_str()])
+                    .run()?;
+            }
+        }
+        Ok(others)
+    }
+
+    /// The worktree's own, if there is anything to regenerate by.
+    fn project(&self) -> Result<Option<Project>> {
+        let session = self.repo.session_in(self.tree);
+        let configured = session.config.is_some() || session.dir.join("build").is_dir();
+        let wanted = self.regenerate && configured && session.dir.join("Cargo.toml").is_file();
+        wanted.then(|| Project::load(&session)).transpose()
+    }
+
+    fn regenerate(&self) -> Result<()> {
+        let Some(project) = self.project()? else {
+            return Ok(());
+        };
+        let session = self.repo.session_in(self.tree);
+        let changed = generate::regenerate(&session, &project)?;
+        for path in &changed {
+            session.reporter.status("Regenerated", path.as_str());
+        }
+        // Ignored files stay out, and what an earlier, failed attempt wrote comes in.
+        let seen = [
+            "ls-files",
+            "-z",
+            "--modified",
+            "--others",
+            "--exclude-standard",
+        ];
+        let staged = self.tree.git(seen).paths()?.into_iter().filter(|path| {
+            (path.strip_prefix(&self.repo.prefix)).is_ok_and(|path| {
+                changed.iter().any(|it| it == path) || generate::is_generated(&project, path)
+            })
+        });
+        let update = ["update-index", "--add", "--remove", "-z", "--stdin"];
+        self.tree.git(update).input_paths(staged).run()
+    }
+
+    /// Refuses picks that break a config which was sound, as by naming a file the branch lacks.
+    fn check_config(&self, target: &Target) -> Result<()> {
+        if self.project()?.is_none() {
+            return Ok(());
+        }
+        let check = |tree: &Checkout| config_check::require_valid(self.repo, tree);
+        match check(self.tree) {
+            Err(error) if self.repo.in_worktree(&target.base, check).is_ok() => {
+                let message = format!("with these picks, {} would fail `verify`", target.name);
+                Err(error.and(Error::new(message)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn regeneration_advice(&self) -> Error {
+        Error::new(format!("cannot regenerate files in {}", self.tree.top))
+            .help("mend it there and run `xship cherry-pick --continue`, or add --no-regenerate")
+    }
+
+    fn has_staged(&self) -> Result<bool> {
+        let same = self
+            .tree
+            .git(["diff-index", "--cached", "--quiet", "HEAD", "--"]);
+        Ok(same.answer()?.is_none())
+    }
+
+    fn commit(&self, step: &Step) -> Result<Oid> {
+        let format = "--format=%an%n%ae%n@%ad";
+        let author = self
+            .tree
+            .git(["log", "-1", "--date=raw", format, &step.authored_as, "--"])
+            .read()?;
+        let mut commit = self.tree.git([
+            "commit",
+            "-q",
+            "--allow-empty",
+            "--cleanup=verbatim",
+            "-F",
+            "-",
+        ]);
+        for (name, value) in ["NAME", "EMAIL", "DATE"].iter().zip(author.split('\n')) {
+            commit = commit.env(&format!("GIT_AUTHOR_{name}"), value);
+            if self.rehearsal {
+                commit = commit.env(&format!("GIT_COMMITTER_{name}"), value);
+            }
+        }
+        let commit = commit.args(self.rehearsal.then_some("--no-gpg-sign"));
+        commit.input(step.message(self.repo)?).run()?;
+        self.tree.commit("HEAD")
+    }
+}

@@ -1,0 +1,144 @@
+//! A cherry-pick under way, stored so that it outlives a conflict, a failure or a kill.
+
+use std::fs;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use xship_base::error::{Context, Error, Result};
+use xship_base::files::{self, TEXT_LIMIT};
+
+use super::target::Target;
+use super::{Outcome, Status};
+use crate::checkout::Oid;
+use crate::repo::Repo;
+
+const SCHEMA: u64 = 1;
+const FILE: &str = "cherry-pick.json";
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Options {
+    pub push: bool,
+    pub pr: bool,
+    pub no_regenerate: bool,
+}
+
+impl Options {
+    pub fn with(self, more: Self) -> Self {
+        Self {
+            push: self.push || more.push,
+            pr: self.pr || more.pr,
+            no_regenerate: self.no_regenerate || more.no_regenerate,
+        }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Job {
+    schema: u64,
+    pub options: Options,
+    pub targets: Vec<Target>,
+    /// On the first target that has no status.
+    pub progress: Option<Progress>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Progress {
+    pub worktree: Utf8PathBuf,
+    /// How many steps are behind it.
+    pub done: usize,
+    /// The commit that those steps led to.
+    pub head: Oid,
+    pub stage: Stage,
+    /// Whether the user has been sent to the worktree, and may have left files there.
+    pub visited: bool,
+}
+
+#[derive(Clone, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    /// There is no worktree yet.
+    New,
+    /// Nothing in the worktree beyond `head` is worth keeping.
+    Clean,
+    /// The next step is in the files, and the user may have worked on them.
+    Applied {
+        conflicts: Vec<Utf8PathBuf>,
+        /// Those that git put markers in.
+        marked: Vec<Utf8PathBuf>,
+    },
+}
+
+impl Progress {
+    pub fn new(worktree: Utf8PathBuf, base: &Oid) -> Self {
+        Self {
+            worktree,
+            done: 0,
+            head: base.clone(),
+            stage: Stage::New,
+            visited: false,
+        }
+    }
+}
+
+impl Job {
+    pub fn new(targets: Vec<Target>, options: Options) -> Self {
+        Self {
+            schema: SCHEMA,
+            options,
+            targets,
+            progress: None,
+        }
+    }
+
+    pub fn load(repo: &Repo) -> Result<Option<Self>> {
+        let path = repo.state_dir.join(FILE);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let text = files::read_exact_text(&repo.checkout.top, &path, TEXT_LIMIT)?;
+        let damaged = |error| {
+            Error::new(format!(
+                "cannot read the paused cherry-pick in {path}: {error}"
+            ))
+            .help("delete that file, and remove the worktree that `git worktree list` shows")
+        };
+        let stored: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
+        if stored["schema"].as_u64() > Some(SCHEMA) {
+            return Err(
+                Error::new("a later release of xship paused this cherry-pick")
+                    .help("use that release to finish it"),
+            );
+        }
+        serde_json::from_value(stored).map_err(damaged)
+    }
+
+    pub fn save(&self, repo: &Repo) -> Result<()> {
+        let bytes = serde_json::to_vec_pretty(self).context(|| "cannot store the cherry-pick")?;
+        files::replace(&repo.state_dir.join(FILE), &bytes)
+    }
+
+    pub fn clear(repo: &Repo) -> Result<()> {
+        let path = repo.state_dir.join(FILE);
+        match path.exists() {
+            true => fs::remove_file(&path).context(|| format!("cannot remove {path}")),
+            false => Ok(()),
+        }
+    }
+
+    pub fn current(&self) -> Option<&Target> {
+        self.targets.iter().find(|target| target.status.is_none())
+    }
+
+    pub fn finish_current(&mut self, status: Status) {
+        if let Some(target) = self.targets.iter_mut().find(|it| it.status.is_none()) {
+            target.status = Some(status);
+        }
+        self.progress = None;
+    }
+
+    /// Of the targets that are finished.
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        let finished = |target: &Target| Some(target.outcome(target.status?));
+        self.targets.iter().filter_map(finished).collect()
+    }
+}

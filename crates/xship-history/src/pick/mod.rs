@@ -1,0 +1,223 @@
+//! Cherry-picks what landed on the main branch to release branches, each in a worktree of its own.
+
+mod apply;
+mod candidates;
+mod changelog;
+mod conflicts;
+mod job;
+mod locks;
+mod publish;
+mod select;
+mod step;
+mod target;
+mod trailers;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use xship_base::error::{Error, Result};
+use xship_project::project::Session;
+
+pub use candidates::candidates;
+pub use job::Options;
+
+use super::Lookup;
+use super::repo::Repo;
+use apply::Applier;
+use job::{Job, Progress, Stage};
+use target::Target;
+
+pub struct Request {
+    pub targets: Vec<String>,
+    pub changes: Vec<String>,
+    pub lookup: Lookup,
+    pub dry_run: bool,
+    pub options: Options,
+}
+
+/// In the order of what the user most needs to hear of.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Conflict,
+    Picked,
+    AlreadyApplied,
+}
+
+/// How it went on one target branch.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    pub status: Status,
+    pub target: String,
+    pub branch: Option<String>,
+    /// Only while a conflict waits there.
+    pub worktree: Option<Utf8PathBuf>,
+    pub conflicts: Vec<Utf8PathBuf>,
+    pub pushed: bool,
+    pub pull_request: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    /// The first target that conflicted, else the first that was picked to.
+    #[serde(flatten)]
+    pub foremost: Outcome,
+    pub dry_run: bool,
+    pub targets: Vec<Outcome>,
+}
+
+impl Report {
+    fn of(targets: Vec<Outcome>, dry_run: bool) -> Result<Self> {
+        let foremost = targets.iter().min_by_key(|outcome| outcome.status).cloned();
+        Ok(Self {
+            foremost: foremost.ok_or_else(|| Error::new("no target branch is named"))?,
+            dry_run,
+            targets,
+        })
+    }
+}
+
+pub fn start(session: &Session, request: &Request) -> Result<Report> {
+    let repo = Repo::open(session)?;
+    let _lock = repo.lock()?;
+    if !request.dry_run {
+        if let Some(job) = Job::load(&repo)? {
+            let branch = job.current().map_or("a branch", |target| &target.name);
+            return Err(
+                Error::new(format!("a cherry-pick to {branch} is under way")).help(
+                    "finish it with `xship cherry-pick --continue`, or drop it with `--abort`",
+                ),
+            );
+        }
+        publish::prepare(&repo, request.options)?;
+    }
+    let bases = target::bases(&repo, &request.targets)?;
+    let chosen = select::choose(&repo, &request.changes, &bases, request.lookup)?;
+    let targets = (bases.into_iter()).map(|base| Target::plan(&repo, base, &chosen));
+    let targets = targets.collect::<Result<Vec<_>>>()?;
+    publish::require_only_picks(&repo, &targets, request.options)?;
+    if request.dry_run {
+        let outcomes = targets.iter().map(|target| rehearse(&repo, target));
+        return Report::of(outcomes.collect::<Result<_>>()?, true);
+    }
+    repo.require_identity()?;
+    drive(&repo, Job::new(targets, request.options))
+}
+
+pub fn resume(session: &Session, options: Options) -> Result<Report> {
+    let repo = Repo::open(session)?;
+    let _lock = repo.lock()?;
+    let mut job = paused(&repo)?;
+    job.options = job.options.with(options);
+    publish::prepare(&repo, job.options)?;
+    publish::require_only_picks(&repo, &job.targets, job.options)?;
+    drive(&repo, job)
+}
+
+#[derive(Serialize)]
+pub struct Aborted {
+    /// The branch that was dropped.
+    pub aborted: Option<String>,
+    /// Those of earlier targets, which were finished.
+    pub kept: Vec<String>,
+}
+
+pub fn abort(session: &Session) -> Result<Aborted> {
+    let repo = Repo::open(session)?;
+    let _lock = repo.lock()?;
+    let job = paused(&repo)?;
+    let mut aborted = None;
+    if let (Some(progress), Some(target)) = (&job.progress, job.current()) {
+        target.abandon(&repo, progress)?;
+        aborted = Some(target.branch.clone());
+    }
+    Job::clear(&repo)?;
+    let finished = job
+        .targets
+        .into_iter()
+        .filter(|it| it.status == Some(Status::Picked));
+    Ok(Aborted {
+        aborted,
+        kept: finished.map(|target| target.branch).collect(),
+    })
+}
+
+fn paused(repo: &Repo) -> Result<Job> {
+    let job = Job::load(repo)?.ok_or_else(|| {
+        Error::new("no cherry-pick is under way")
+            .help("start one: xship cherry-pick BRANCH CHANGE...")
+    })?;
+    let is_here = |progress: &Progress| repo.session.dir.starts_with(&progress.worktree);
+    if job.progress.as_ref().is_some_and(is_here) {
+        return Err(Error::new(
+            "this is the cherry-pick's own worktree, which is removed when it ends",
+        )
+        .help("run this from the checkout where you started it"));
+    }
+    Ok(job)
+}
+
+/// Works through the targets until all are done or one stops. Only then does anything get pushed.
+fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
+    while let Some(target) = job.current().cloned() {
+        let mut progress = match job.progress.clone() {
+            Some(progress) => progress,
+            None => Progress::new(repo.worktree_folder()?, &target.base),
+        };
+        let regenerate = !job.options.no_regenerate;
+        let mut save = |progress: &Progress| {
+            job.progress = Some(progress.clone());
+            job.save(repo)
+        };
+        save(&progress)?;
+        let conflicts = target
+            .enter(repo, &mut progress)
+            .and_then(|tree| {
+                Applier::real(repo, &tree, regenerate).run(&target, &mut progress, &mut save)
+            })
+            .map_err(|error| {
+                error.help(format!(
+                    "the cherry-pick waits in {}; go on with `xship cherry-pick --continue`, \
+                     or drop it with `--abort`",
+                    progress.worktree
+                ))
+            })?;
+        if !conflicts.is_empty() {
+            let mut outcomes = job.outcomes();
+            outcomes.push(Outcome {
+                worktree: Some(progress.worktree),
+                conflicts,
+                ..target.outcome(Status::Conflict)
+            });
+            return Report::of(outcomes, false);
+        }
+        job.finish_current(target.leave(repo, &progress)?);
+        job.save(repo)?;
+    }
+    Job::clear(repo)?;
+    let mut outcomes = job.outcomes();
+    for (target, outcome) in job.targets.iter().zip(&mut outcomes) {
+        publish::publish(repo, target, job.options, outcome)?;
+    }
+    Report::of(outcomes, false)
+}
+
+fn rehearse(repo: &Repo, target: &Target) -> Result<Outcome> {
+    if let Some(status) = target.status {
+        return Ok(target.outcome(status));
+    }
+    repo.in_worktree(&target.base, |tree| {
+        let mut progress = Progress::new(tree.top.clone(), &target.base);
+        progress.stage = Stage::Clean;
+        let conflicts =
+            Applier::rehearsal(repo, tree).run(target, &mut progress, &mut |_| Ok(()))?;
+        let status = match (conflicts.is_empty(), progress.head == target.base) {
+            (false, _) => Status::Conflict,
+            (true, false) => Status::Picked,
+            (true, true) => Status::AlreadyApplied,
+        };
+        Ok(Outcome {
+            conflicts,
+            ..target.outcome(status)
+        })
+    })
+}

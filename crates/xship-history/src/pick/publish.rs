@@ -1,0 +1,152 @@
+//! Pushes a finished pick and opens its pull request. Nothing else in `history` sends anything.
+
+use xship_base::error::{Error, Result};
+
+use super::job::Options;
+use super::target::Target;
+use super::{Outcome, Status};
+use crate::forge::Repository;
+use crate::markdown;
+use crate::repo::Repo;
+use crate::statement::Statement;
+
+/// GitHub's limit, in characters.
+const LONGEST_TITLE: usize = 256;
+
+/// Finds what would stop the push before any work is done.
+pub fn prepare(repo: &Repo, options: Options) -> Result<()> {
+    if !options.push {
+        return Ok(());
+    }
+    if repo.session.offline {
+        return Err(Error::new("--offline forbids --push and --pr").help("leave one of them out"));
+    }
+    if repo.address_of(repo.fork())?.is_none() {
+        return Err(
+            Error::new(format!("there is no remote `{}` to push to", repo.fork()))
+                .help("add it with `git remote add`, or name another as `fork` under [git]"),
+        );
+    }
+    if options.pr {
+        repo.gh()?.require()?;
+        head_prefix(repo)?;
+    }
+    Ok(())
+}
+
+/// Refuses a push that would also send commits from below the picks, which nobody named.
+pub fn require_only_picks(repo: &Repo, targets: &[Target], options: Options) -> Result<()> {
+    for target in targets.iter().filter(|_| options.push) {
+        let tip = match target.status {
+            Some(Status::AlreadyApplied) => continue,
+            Some(_) => repo.checkout.commit(&target.reference())?,
+            None => target.base.clone(),
+        };
+        let unpushed = repo.unpushed(&tip, &target.name)?;
+        let Some(first) = unpushed.first() else {
+            continue;
+        };
+        let message = repo
+            .checkout
+            .git(["log", "-1", "--format=%B", first, "--"])
+            .read()?;
+        let is_pick = target
+            .steps
+            .iter()
+            .any(|step| message.contains(&*step.commit));
+        if is_pick && target.status.is_some() {
+            continue;
+        }
+        let (remote, name) = (repo.remote(), &target.name);
+        let help = if repo.checkout.contains(&target.base, first)? {
+            format!("push them first, with `git push {remote} {name}`, or move them off {name}")
+        } else {
+            format!("pick anew, after `git branch -D '{}'`", target.branch)
+        };
+        return Err(Error::new(format!(
+            "the push would also send commits that {remote}/{name} lacks, such as {}: {}",
+            first.short(),
+            message.lines().next().unwrap_or_default()
+        ))
+        .help(help));
+    }
+    Ok(())
+}
+
+pub fn publish(
+    repo: &Repo,
+    target: &Target,
+    options: Options,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    if !options.push || outcome.status != Status::Picked {
+        return Ok(());
+    }
+    let (fork, branch, reporter) = (repo.fork(), &target.branch, repo.session.reporter);
+    reporter.status("Pushing", format!("{branch} to {fork}"));
+    // Never forced. Hooks run, since git-lfs uploads in one.
+    let refspec = format!("{0}:{0}", target.reference());
+    let push = [
+        "push",
+        "-q",
+        "--no-follow-tags",
+        "--recurse-submodules=no",
+        "--",
+        fork,
+        &refspec,
+    ];
+    let again = "the branch is kept: run the same cherry-pick again to retry";
+    repo.checkout.git_with_hooks(push).run().map_err(|error| {
+        match error.to_string().contains("[rejected]") {
+            true => Error::new(format!("{fork} already has a different {branch}")).help(
+                "xship never overwrites a branch; if that one is yours, delete it there \
+                       and run this again",
+            ),
+            false => error.help(again),
+        }
+    })?;
+    outcome.pushed = true;
+    if options.pr {
+        let (title, body) = describe(target);
+        let head = head_prefix(repo)? + branch;
+        let opened = repo.gh()?.open_pull(&target.name, &head, &title, &body);
+        outcome.pull_request = Some(opened.map_err(|error| error.help(again))?);
+    }
+    Ok(())
+}
+
+/// `OWNER:` where the branch is in a fork.
+fn head_prefix(repo: &Repo) -> Result<String> {
+    if repo.fork() == repo.remote() {
+        return Ok(String::new());
+    }
+    let address = repo.address_of(repo.fork())?.unwrap_or_default();
+    let fork = Repository::from_address(&address).ok_or_else(|| {
+        Error::new(format!("cannot tell who owns the remote `{}`", repo.fork()))
+            .help("give it an address that ends in OWNER/NAME")
+    })?;
+    Ok(format!("{}:", fork.owner))
+}
+
+fn describe(target: &Target) -> (String, String) {
+    let mut labels = Vec::from_iter(target.steps.iter().map(|step| step.label.as_str()));
+    labels.dedup();
+    let labels = labels.join(" ");
+    let mut title = format!("Automated cherry pick of {labels}");
+    if let [only] = &target.steps[..] {
+        title = format!("{title}: {}", only.title);
+    }
+    let mut body = format!(
+        "Cherry pick of {labels} on {}.\n\n",
+        markdown::escape(&target.name)
+    );
+    let mut statement = Statement::default();
+    for step in &target.steps {
+        body += &markdown::bullet(&format!("{} ({})", step.title, step.label));
+        statement.absorb(&step.statement);
+    }
+    // One change's NONE must not speak for another that gave no answer.
+    statement.declined &= target.steps.iter().all(|step| step.statement.answered());
+    body += &format!("\n{}\n", statement.to_text());
+    (title.chars().take(LONGEST_TITLE).collect(), body)
+}

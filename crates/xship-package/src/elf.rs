@@ -1,0 +1,180 @@
+//! What an ELF file says of itself, read with no tool of the host's, so for any architecture.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+
+use camino::Utf8Path;
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Sym};
+use object::{Endianness, FileKind, Object, ReadCache, ReadRef};
+use xship_base::error::{Context, Error, Result};
+
+use crate::model::{Arch, Glibc, Target};
+
+pub const MAGIC: &[u8] = b"\x7fELF";
+
+#[derive(Debug, Default)]
+pub struct Elf {
+    /// `None` for a machine or ABI that xship does not release for.
+    pub arch: Option<Arch>,
+    pub interpreter: Option<String>,
+    pub soname: Option<String>,
+    /// Its RUNPATH, else its RPATH.
+    run_path: Option<String>,
+    /// Whether that is an RPATH, which glibc also searches for its libraries' libraries.
+    pub hands_down_run_path: bool,
+    /// Each library that it needs, with the symbol versions wanted of it.
+    pub needs: BTreeMap<String, BTreeSet<String>>,
+    /// The symbol versions that a library defines.
+    pub defines: Vec<String>,
+    /// For each version needed, a symbol that has it.
+    pub examples: BTreeMap<String, String>,
+    pub build_id: Option<String>,
+}
+
+impl Elf {
+    /// `None` for an object file or a core dump, which nothing loads.
+    pub fn read(path: &Utf8Path) -> Result<Option<Self>> {
+        let data = ReadCache::new(File::open(path).context(|| format!("cannot read {path}"))?);
+        match FileKind::parse(&data) {
+            Ok(FileKind::Elf32) => Self::parse::<FileHeader32<Endianness>>(&data),
+            _ => Self::parse::<FileHeader64<Endianness>>(&data),
+        }
+        .context(|| format!("{path} is a damaged ELF file"))
+    }
+
+    fn parse<'data, H: FileHeader<Endian = Endianness>>(
+        data: impl ReadRef<'data>,
+    ) -> object::Result<Option<Self>> {
+        let file = ElfFile::<H, _>::parse(data)?;
+        let (header, endian, sections) =
+            (file.elf_header(), file.endian(), file.elf_section_table());
+        if ![elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(endian)) {
+            return Ok(None);
+        }
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        const SOFT_FLOAT: u32 = 0x200;
+        let is_for = |arch: &Arch| {
+            let row = arch.row();
+            (row.elf_machine, row.bits == 64, row.big_endian)
+                == (
+                    header.e_machine(endian).0,
+                    header.is_class_64(),
+                    header.is_big_endian(),
+                )
+                && (*arch != Arch::Armhf || header.e_flags(endian).0 & SOFT_FLOAT == 0)
+        };
+        let mut facts = Self {
+            arch: Arch::ALL.into_iter().find(is_for),
+            build_id: file.build_id()?.map(hex::encode),
+            ..Self::default()
+        };
+        for segment in file.elf_program_headers() {
+            facts.interpreter =
+                facts
+                    .interpreter
+                    .or(segment.interpreter(endian, data).ok().flatten().map(text));
+        }
+        let dynamic = file.elf_dynamic_table()?;
+        for item in dynamic.iter() {
+            match item.tag {
+                elf::DT_NEEDED => drop(facts.needs.entry(text(dynamic.string(item)?)).or_default()),
+                elf::DT_SONAME => facts.soname = Some(text(dynamic.string(item)?)),
+                elf::DT_RUNPATH | elf::DT_RPATH
+                    if item.tag == elf::DT_RUNPATH || facts.run_path.is_none() =>
+                {
+                    facts.run_path = Some(text(dynamic.string(item)?));
+                    facts.hands_down_run_path = item.tag == elf::DT_RPATH;
+                }
+                _ => {}
+            }
+        }
+        if let Some((mut libraries, link)) = sections.gnu_verneed(endian, data)? {
+            let strings = sections.strings(endian, data, link)?;
+            while let Some((library, mut versions)) = libraries.next()? {
+                let wanted = facts
+                    .needs
+                    .entry(text(library.file(endian, strings)?))
+                    .or_default();
+                while let Some(version) = versions.next()? {
+                    // The loader does without a weak version.
+                    if version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 == 0 {
+                        wanted.insert(text(version.name(endian, strings)?));
+                    }
+                }
+            }
+        }
+        if let Some((mut versions, link)) = sections.gnu_verdef(endian, data)? {
+            let strings = sections.strings(endian, data, link)?;
+            while let Some((version, mut names)) = versions.next()? {
+                if let Some(name) = names
+                    .next()?
+                    .filter(|_| version.vd_flags.get(endian).0 & elf::VER_FLG_BASE.0 == 0)
+                {
+                    facts.defines.push(text(name.name(endian, strings)?));
+                }
+            }
+        }
+        if let Some(versions) = sections.versions(endian, data)? {
+            let symbols = file.elf_dynamic_symbol_table();
+            for (index, symbol) in symbols
+                .enumerate()
+                .filter(|(_, symbol)| symbol.is_undefined(endian))
+            {
+                if let Some(version) =
+                    versions.version(versions.version_index(endian, index).index())?
+                {
+                    facts.examples.insert(
+                        text(version.name()),
+                        text(symbols.symbol_name(endian, symbol)?),
+                    );
+                }
+            }
+        }
+        Ok(Some(facts))
+    }
+
+    /// The folders that it names for its libraries, when it is installed at `path`.
+    pub fn library_folders(&self, path: &str) -> Vec<String> {
+        let origin = path.rsplit_once('/').unwrap_or_default().0;
+        let folders = self.run_path.iter().flat_map(|list| list.split(':'));
+        folders
+            .map(|folder| {
+                folder
+                    .replace("${ORIGIN}", origin)
+                    .replace("$ORIGIN", origin)
+            })
+            .collect()
+    }
+
+    /// The newest glibc that it needs, and the symbol version that calls for it.
+    pub fn glibc(&self) -> Option<(Glibc, &str)> {
+        self.needs
+            .values()
+            .flatten()
+            .filter_map(|version| Some((Glibc::of_symbol_version(version)?, version.as_str())))
+            .max()
+    }
+
+    /// Refuses a file that would not run on the target. `name` is how messages call it.
+    pub fn check(&self, name: &str, target: &Target) -> Result<()> {
+        if self.arch != Some(target.arch) {
+            let found = self
+                .arch
+                .map_or("another machine".to_owned(), |arch| arch.to_string());
+            return Err(Error::new(format!("{name} is built for {found}, not for {}", target.arch))
+                .help("choose each architecture's file with `{{ arch }}` in `src`, or with `arches`; for firmware, set inspect-elf = false"));
+        }
+        match (self.glibc(), target.glibc_floor()) {
+            (Some((needed, version)), Some(floor)) if needed > floor => {
+                let symbol = self
+                    .examples
+                    .get(version)
+                    .map_or(version.to_owned(), |symbol| format!("{symbol}@{version}"));
+                Err(Error::new(format!("{name} needs {symbol}, which is newer than glibc {floor}"))
+                    .help(format!("link it for the older glibc, as linker = \"zig\" does, or set glibc = \"{needed}\" under [arch.{}]", target.arch)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! A semver version as each format spells it.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use serde::Serialize;
+use xship_base::error::{Error, Result};
+
+pub use super::order::{check_order, compare};
+
+use super::Format;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Version {
+    pub epoch: u32,
+    pub semver: semver::Version,
+    pub revision: Revision,
+}
+
+impl Version {
+    /// With no epoch, and the first revision.
+    pub fn plain(semver: &semver::Version) -> Self {
+        Self {
+            epoch: 0,
+            semver: semver.clone(),
+            revision: Revision::default(),
+        }
+    }
+
+    /// Without epoch and revision. `~` sorts a pre-release before its release, and rpm allows no `-`.
+    pub fn spelled(&self, format: Format) -> String {
+        let semver::Version {
+            major,
+            minor,
+            patch,
+            pre,
+            build,
+        } = &self.semver;
+        if !format.is_managed() {
+            return self.semver.to_string();
+        }
+        let part = |mark: char, text: &str| match text {
+            "" => String::new(),
+            text => {
+                let words: Vec<_> = text
+                    .split(['-', '.'])
+                    .filter(|word| !word.is_empty())
+                    .collect();
+                format!("{mark}{}", words.join("."))
+            }
+        };
+        format!(
+            "{major}.{minor}.{patch}{}{}",
+            part('~', pre),
+            part('+', build)
+        )
+    }
+
+    pub fn with_epoch(&self, format: Format) -> String {
+        match self.epoch {
+            epoch @ 1.. if format.is_managed() => format!("{epoch}:{}", self.spelled(format)),
+            _ => self.spelled(format),
+        }
+    }
+
+    /// With epoch and revision, in the formats that have them.
+    pub fn full(&self, format: Format) -> String {
+        if format.is_managed() {
+            format!("{}-{}", self.with_epoch(format), self.revision)
+        } else {
+            self.spelled(format)
+        }
+    }
+
+    /// As it stands in a file's name. Forges rename `~` and `+`, and each format keeps one separator for itself.
+    pub fn in_file_name(&self, format: Format) -> String {
+        let text = match format {
+            Format::Deb | Format::Rpm => format!("{}-{}", self.spelled(format), self.revision),
+            _ => self.spelled(format),
+        };
+        text.replace('~', ".")
+            .replace('+', if format == Format::Deb { "-" } else { "_" })
+    }
+}
+
+/// Reads a version, with or without a leading `v`.
+pub fn parse_semver(text: &str) -> Result<semver::Version> {
+    let text = text.trim();
+    text.strip_prefix(['v', 'V'])
+        .unwrap_or(text)
+        .parse()
+        .map_err(|error| {
+            Error::new(format!("`{text}` is not a semver version: {error}"))
+                .help("write it as 1.2.3 or 1.2.3-rc.1")
+        })
+}
+
+/// Debian's revision and rpm's release.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Revision(String);
+
+impl Default for Revision {
+    fn default() -> Self {
+        Self("1".to_owned())
+    }
+}
+
+impl FromStr for Revision {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if text.is_empty()
+            || text.contains("..")
+            || !text
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+.~".contains(c))
+        {
+            return Err(Error::new(format!("`{text}` cannot be a revision"))
+                .help("use letters, digits, `+`, `.` and `~`, as in \"1\" or \"1.el9\""));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Ordering;
+    use std::process::Command;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn version(semver: &str) -> Version {
+        Version::plain(&semver.parse().unwrap())
+    }
+
+    /// What dpkg and rpm say of a pair.
+    fn orders(a: &str, b: &str) -> [Ordering; 2] {
+        let [a, b] = [a, b].map(|text| version(text).full(Format::Deb));
+        spelled_orders(&a, &b)
+    }
+
+    fn spelled_orders(a: &str, b: &str) -> [Ordering; 2] {
+        let dpkg = |op| {
+            Command::new("dpkg")
+                .args(["--compare-versions", a, op, b])
+                .status()
+                .unwrap()
+                .success()
+        };
+        let script = format!("%{{lua:print(rpm.vercmp('{a}', '{b}'))}}");
+        let rpm = Command::new("rpm")
+            .args(["--eval", &script])
+            .output()
+            .unwrap()
+            .stdout;
+        [
+            dpkg("gt").cmp(&dpkg("lt")),
+            String::from_utf8(rpm)
+                .unwrap()
+                .trim()
+                .parse::<i8>()
+                .unwrap()
+                .cmp(&0),
+        ]
+    }
+
+    #[test]
+    fn dpkg_and_rpm_order_a_release_line_as_semver_does() {
+        let line = [
+            "1.2.3-beta",
+            "1.2.3-beta+git1.abc",
+            "1.2.3-beta.1",
+            "1.2.3-rc.2",
+            "1.2.3-rc.10",
+            "1.2.3",
+            "1.2.3+b.4",
+            "1.2.3+git9.f00",
+            "1.2.3+git10.0aa",
+            "1.2.4-alpha.0",
+            "1.10.0",
+        ];
+        for pair in line.windows(2) {
+            assert_eq!(orders(pair[0], pair[1]), [Ordering::Less; 2], "{pair:?}");
+        }
+    }
+
+    #[test]
+    fn a_version_that_would_not_upgrade_an_earlier_one_is_refused() {
+        for (old, new, upgrades) in [
+            ("1.0.0-1", "1.0.0-alpha", false),
+            ("1.0.0-rc10", "1.0.0-rc2", false),
+            ("1.0.0-rc.1", "1.0.0-rc-1", false),
+            ("1.0.0-rc9", "1.0.0-rc10", true),
+            ("1.0.0-1", "1.0.0", true),
+        ] {
+            assert_eq!(orders(new, old) == [Ordering::Greater; 2], upgrades);
+            let verdict = check_order(
+                &[Format::Deb, Format::Rpm],
+                &version(new).semver,
+                [&version(old).semver],
+            );
+            assert_eq!(verdict.is_ok(), upgrades, "{new} after {old}");
+        }
+    }
+
+    const ANY: &str = r"([12]:)?1[01a.~+]{0,4}-[01a~]{1,2}";
+    const USUAL: &str = r"[01]\.(0|9|10)\.[01](-(alpha|beta|rc)(\.(0|2|10)){0,2})?(\+b\.(4|10))?";
+
+    proptest! {
+        #![proptest_config(xship_base::testing::seeded(96))]
+        #[test]
+        fn our_comparison_agrees_with_dpkg_and_rpm(a in ANY, b in ANY) {
+            let ours = [Format::Deb, Format::Rpm].map(|format| compare(format, &a, &b));
+            prop_assert_eq!(ours, spelled_orders(&a, &b));
+        }
+
+        #[test]
+        fn dpkg_and_rpm_order_versions_as_semver_does(a in USUAL, b in USUAL, same_core: bool) {
+            let (a, mut b) = (version(&a).semver, version(&b).semver);
+            if same_core {
+                (b.major, b.minor, b.patch) = (a.major, a.minor, a.patch);
+            }
+            prop_assert_eq!(orders(&a.to_string(), &b.to_string()), [a.cmp(&b); 2]);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The files that users write, as typed and with spans. Meaning is given to them elsewhere.
+//!
+//! The doc comments on keys are the descriptions in the published JSON Schema.
+
+mod document;
+mod entries;
+pub mod generate;
+pub mod history;
+pub mod image;
+pub mod package;
+pub mod pins;
+pub mod release;
+mod shape;
+pub mod sign;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use xship_base::error::{Error, Result};
+use xship_base::git::TagPattern;
+use xship_base::template;
+
+pub use document::{Document, Origins, Root, Scalar, Short, Text};
+
+/// What a workspace ships, and how.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    /// Settings for the whole release.
+    #[serde(default)]
+    pub release: release::Release,
+    /// Values for `{{ vars.NAME }}`.
+    #[serde(default)]
+    pub vars: BTreeMap<Text, Scalar>,
+    /// Settings for one architecture.
+    #[serde(default)]
+    pub arch: BTreeMap<Text, release::ArchSettings>,
+    /// The packages, by name. Default: one for each binary crate but the xtask.
+    #[serde(default)]
+    pub package: BTreeMap<Text, package::Package>,
+    /// The container images, by name.
+    #[serde(default)]
+    pub image: BTreeMap<Text, image::Image>,
+    /// The key that signs rpms, checksums and repositories. Default: nothing is signed.
+    pub sign: Option<sign::Sign>,
+    /// Message catalogues, by domain.
+    #[serde(default)]
+    pub translations: BTreeMap<Text, generate::Domain>,
+    /// Code generators, by name.
+    #[serde(default)]
+    pub codegen: BTreeMap<Text, generate::Generator>,
+    /// Remotes and release branches.
+    #[serde(default)]
+    pub git: history::GitSettings,
+    /// How release notes are gathered.
+    #[serde(default)]
+    pub notes: history::NotesSettings,
+}
+
+impl Root for Config {
+    fn schema() -> serde_json::Value {
+        let mut schema = schemars::schema_for!(Self).to_value();
+        package::Package::refine_schema(&mut schema["$defs"]);
+        schema
+    }
+}
+
+impl Document<Config> {
+    /// `release.tag`, or its default.
+    pub fn tag_pattern(&self) -> Result<TagPattern> {
+        let Some(tag) = &self.release.tag else {
+            return Ok(TagPattern {
+                prefix: "v".to_owned(),
+                suffix: String::new(),
+            });
+        };
+        let marked = template::render_string(tag.trim(), &self.at(tag), |name| {
+            match (name, &self.release.name) {
+                ("version" | "semver", _) => Ok("\0".to_owned()),
+                ("name", Some(name)) => Ok(name.trim().to_owned()),
+                _ => Err(Error::unknown("variable", name, ["version"])),
+            }
+        })?;
+        match marked.split('\0').collect::<Vec<_>>()[..] {
+            [prefix, suffix] => Ok(TagPattern {
+                prefix: prefix.to_owned(),
+                suffix: suffix.to_owned(),
+            }),
+            _ => Err(Error::new("`tag` must hold the version once")
+                .at(self.at(tag))
+                .help("for example: tag = \"v{{ version }}\"")),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The paths and globs of the config, kept inside the workspace.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use globset::{GlobBuilder, GlobMatcher};
+use walkdir::{DirEntry, WalkDir};
+use xship_base::error::{Context, Error, Location, Result};
+use xship_base::files;
+
+use crate::workspace::Workspace;
+
+/// A path as typed, without `.` parts, and known not to leave the workspace.
+pub fn inside(text: &str) -> Result<Utf8PathBuf> {
+    let parts = Utf8Path::new(text.trim()).components();
+    let parts = parts.filter(|part| *part != Utf8Component::CurDir);
+    parts
+        .map(|part| match part {
+            Utf8Component::Normal(name) if name != ".git" => Ok(name),
+            _ => Err(Error::new(format!("`{text}` is outside the workspace"))
+                .help("write a path from the workspace root, with no `..`")),
+        })
+        .collect()
+}
+
+/// The same, for something that will be written.
+pub fn destination(text: &str) -> Result<Utf8PathBuf> {
+    let path = inside(text)?;
+    if path.as_str().is_empty() {
+        return Err(Error::new("the workspace root cannot be an output")
+            .help("name a file or folder that holds only what is generated"));
+    }
+    Ok(path)
+}
+
+/// Where a write to `path` would land, from the root, once links are followed.
+pub fn resolve(root: &Utf8Path, path: &Utf8Path) -> Result<Utf8PathBuf> {
+    let real = |path: &Utf8Path| {
+        path.canonicalize_utf8()
+            .context(|| format!("cannot follow {path}"))
+    };
+    let whole = root.join(path);
+    let present = whole.ancestors().find(|part| part.exists()).unwrap_or(root);
+    let rest = whole.strip_prefix(present).unwrap_or(path);
+    match real(present)?.strip_prefix(real(root)?) {
+        Ok(start) if !start.as_str().is_empty() || !rest.as_str().is_empty() => {
+            Ok(start.iter().chain(rest).collect())
+        }
+        _ => Err(Error::new(format!("{path} leads out of the workspace"))
+            .help("xship writes only below the workspace root; replace the link")),
+    }
+}
+
+pub fn utf8(path: &Path) -> Result<&Utf8Path> {
+    Utf8Path::from_path(path).ok_or_else(|| {
+        Error::new(format!("the name of {} is not UTF-8", path.display())).help("rename it")
+    })
+}
+
+/// A file, all that is below a folder, or a glob.
+pub struct FileSet {
+    text: Utf8PathBuf,
+    /// The leading parts that hold no wildcard.
+    pub base: Utf8PathBuf,
+    glob: Option<GlobMatcher>,
+    at: Location,
+}
+
+impl FileSet {
+    pub fn new(root: &Utf8Path, text: &str, at: Location) -> Result<Self> {
+        let text = inside(text).map_err(|error| error.at(at.clone()))?;
+        let exists = root.join(&text).exists();
+        let is_literal = |part: &&str| exists || !part.contains(['*', '?', '[', '{']);
+        let base: Utf8PathBuf = text.iter().take_while(is_literal).collect();
+        let glob = (base != text)
+            .then(|| {
+                GlobBuilder::new(text.as_str())
+                    .literal_separator(true)
+                    .build()
+            })
+            .transpose()
+            .map_err(|error| {
+                Error::new(error.to_string())
+                    .at(at.clone())
+                    .help("a glob may hold `*`, `**`, `?`, `[a-z]` and `{a,b}`")
+            })?
+            .map(|glob| glob.compile_matcher());
+        Ok(Self {
+            text,
+            base,
+            glob,
+            at,
+        })
+    }
+
+    pub fn contains(&self, path: &Utf8Path) -> bool {
+        match &self.glob {
+            Some(glob) => glob.is_match(path),
+            None => path.starts_with(&self.base),
+        }
+    }
+
+    /// The files that are there now, from the root.
+    pub fn list(&self, workspace: &Workspace) -> Result<BTreeSet<Utf8PathBuf>> {
+        let start = workspace.root.join(&self.base);
+        let mut found = BTreeSet::new();
+        if !start.exists() {
+            return Ok(found);
+        }
+        let depth = match self.glob.is_none() || self.text.as_str().contains("**") {
+            true => usize::MAX,
+            false => self.text.iter().count() - self.base.iter().count(),
+        };
+        let walk = WalkDir::new(&start).max_depth(depth).into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_ours(workspace, entry)) {
+            let entry = entry.context(|| format!("cannot list {}", self.base))?;
+            let path = entry.path();
+            let is_file = entry.file_type().is_file() || entry.path_is_symlink() && path.is_file();
+            if is_file && !files::is_partial(path) {
+                let path = utf8(path.strip_prefix(&workspace.root).unwrap_or(path))?;
+                if self.contains(path) {
+                    found.insert(path.to_owned());
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The same, where finding nothing means that the config is wrong.
+    pub fn list_some(&self, workspace: &Workspace) -> Result<BTreeSet<Utf8PathBuf>> {
+        let found = self.list(workspace)?;
+        if found.is_empty() {
+            return Err(Error::new(format!("`{}` names no file", self.text))
+                .at(self.at.clone())
+                .help("paths start at the workspace root, and letter case counts"));
+        }
+        Ok(found)
+    }
+}
+
+/// A wildcard does not lead into build output, downloaded packages or another checkout.
+pub fn is_ours(workspace: &Workspace, entry: &DirEntry) -> bool {
+    let path = entry.path();
+    let foreign_folder = || {
+        path == workspace.target_dir
+            || entry.file_name() == "node_modules"
+            || path.join("CACHEDIR.TAG").exists()
+            || path.join(".git").exists()
+    };
+    entry.file_name() != ".git" && !(entry.file_type().is_dir() && foreign_folder())
+}

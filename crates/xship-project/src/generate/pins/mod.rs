@@ -1,0 +1,134 @@
+//! Keeps every mention of a pinned version in line with build/pins.toml.
+
+mod digest;
+mod images;
+mod pattern;
+mod search;
+mod survey;
+mod version;
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use xship_base::error::{Context, Error, Problems, Result, Source};
+use xship_base::files::{self, TEXT_LIMIT};
+
+use super::{Change, Mode, Outcome, Step, sync};
+use crate::config::pins::{Pin, Pins};
+use crate::config::{Document, Text};
+use crate::project::Project;
+use survey::Wanted;
+use version::Version;
+
+pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change> {
+    let mut wanted = Vec::new();
+    for (name, pin) in &project.pins.0 {
+        let version = Version::parse(&pin.version);
+        let version = version.map_err(|error| error.at(project.pins.at(&pin.version)));
+        // A version that is only substituted may be any text.
+        if let Some(version) = (!pin.refs.is_empty())
+            .then(|| problems.take(version))
+            .flatten()
+        {
+            wanted.push(Wanted { name, pin, version });
+        }
+    }
+    let changes = survey::changes(project, &wanted, problems);
+    images::check(project, &changes, problems);
+    changes
+}
+
+/// Moves one pin, in build/pins.toml and at each of its mentions, or changes nothing.
+pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
+    let (name, pin) = find(project, name)?;
+    let version = Version::parse(version)?.replacing(&pin.version);
+    let mut problems = Problems::default();
+    let new = version.spelled_like(pin.version.trim());
+    if new != pin.version.trim() {
+        problems.take(digest::check_config(project, name));
+    }
+    if version::without_digest(&pin.version) != pin.version.as_str()
+        && version::without_digest(&new) == new
+    {
+        return Err(
+            Error::new(format!("the pin `{name}` would lose its digest"))
+                .at(project.pins.at(&pin.version))
+                .help(format!(
+                    "give both: `cargo xtask pins set {name} {new}@sha256:DIGEST`"
+                )),
+        );
+    }
+    let mut changes = survey::changes(project, &[Wanted { name, pin, version }], &mut problems);
+
+    // The loaded text has lost its CRLFs and its byte-order mark, which the file must keep.
+    let path = Utf8Path::new(Pins::PATH);
+    let mut text = files::read_exact_text(project.root(), path, TEXT_LIMIT)?;
+    let body = text.trim_start_matches('\u{feff}');
+    let exact = Document::<Pins>::parse(
+        Source::new(Pins::PATH, files::mend_cr_line_ends(body.to_owned())),
+        &mut problems,
+    )?;
+    if let Some(old) = exact.version(name) {
+        let (at, mark) = (exact.at(old), text.len() - body.len());
+        let quote = if at.text().starts_with('\'') {
+            '\''
+        } else {
+            '"'
+        };
+        let value = format!("{quote}{new}{quote}");
+        text.replace_range(mark + at.span.start..mark + at.span.end, &value);
+    }
+    changes.extend(sync::file(
+        project.root(),
+        Step::Pins,
+        path,
+        text.into_bytes(),
+    )?);
+    Ok(Outcome::settle(project, Mode::Write, changes, problems))
+}
+
+pub fn find<'a>(project: &'a Project, name: &str) -> Result<(&'a Text, &'a Pin)> {
+    let pins = &project.pins.0;
+    pins.get_key_value(name)
+        .ok_or_else(|| match pins.is_empty() {
+            true => Error::new(format!("unknown pin `{name}`"))
+                .help(format!("add `[{name}]` with a `version` to {}", Pins::PATH)),
+            false => Error::unknown("pin", name, pins.keys()),
+        })
+}
+
+/// A file's bytes, in whatever encoding; none, if it is binary.
+struct Searchable {
+    bytes: Vec<u8>,
+    /// If so, `bytes` lack the zeros, which lets ASCII text be found but not written back.
+    is_utf16: bool,
+}
+
+fn read(root: &Utf8Path, path: &Utf8Path) -> Result<Searchable> {
+    use std::io::Read;
+    let mut bytes = Vec::new();
+    std::fs::File::open(root.join(path))
+        .and_then(|file| file.take(TEXT_LIMIT + 1).read_to_end(&mut bytes))
+        .context(|| format!("cannot read {path}"))?;
+    let is_utf16 = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
+    if is_utf16 {
+        bytes.retain(|&byte| byte != 0);
+    } else if bytes.contains(&0) {
+        bytes.clear();
+    }
+    if bytes.len() as u64 > TEXT_LIMIT {
+        return Err(Error::new(format!(
+            "{path} is over the limit of {} MiB",
+            TEXT_LIMIT >> 20
+        ))
+        .help(format!("narrow the path in {} that names it", Pins::PATH)));
+    }
+    Ok(Searchable { bytes, is_utf16 })
+}
+
+/// The file as errors quote it, with one `?` for each stray byte so that offsets hold.
+fn quotable(path: &Utf8Path, bytes: &[u8]) -> Arc<Source> {
+    let chunks = bytes.utf8_chunks();
+    let text = chunks.map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()));
+    Source::new(path.as_str(), files::mend_cr_line_ends(text.collect()))
+}

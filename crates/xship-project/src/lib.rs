@@ -1,0 +1,11 @@
+//! The workspace, its config and generated files, and the plan of a release.
+
+pub mod changelog;
+pub mod config;
+pub mod generate;
+pub mod import;
+pub mod plan;
+pub mod preflight;
+pub mod project;
+pub mod signing;
+pub mod workspace;

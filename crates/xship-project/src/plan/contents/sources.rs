@@ -1,0 +1,317 @@
+//! Turns what an entry's `src` names into entries, and refuses what must not ship.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use globset::{GlobBuilder, GlobSet};
+use xship_base::error::{Context, Error, Location, Result};
+use xship_base::files;
+use xship_package::model::{Access, Entry, InstallPath, Kind, Mode, Role};
+
+use super::values::{Grant, destination, link_target};
+use super::{Contents, Placed};
+use crate::config::Text;
+use crate::config::package::File;
+use crate::plan::Origin;
+use crate::plan::quoting::Syntax;
+use crate::plan::sources::{Content, Found, FoundKind, Listing};
+
+/// A link among the sources that leads to something else in the repository.
+#[derive(Clone)]
+pub struct SourceLink {
+    pub path: InstallPath,
+    /// What takes its place if the release does not ship what it points to.
+    pub content: Result<Entry<Origin>>,
+}
+
+/// An entry of `files` that has a `src`.
+struct Declared<'a> {
+    file: &'a File,
+    grant: &'a Grant,
+    location: Location,
+}
+
+impl Contents<'_> {
+    pub(super) fn add_source(
+        &mut self,
+        file: &File,
+        src: &Text,
+        dst: &Text,
+        grant: &Grant,
+    ) -> Option<()> {
+        let scope = &self.subject.scope;
+        let listing = scope.parse(src, |pattern| scope.planner.sources.list(pattern));
+        let top: Option<InstallPath> = scope.value(dst);
+        let declared = Declared {
+            file,
+            grant,
+            location: scope.planner.project.config.at(dst),
+        };
+        match &*listing? {
+            Listing::Nothing(_) if self.subject.lenient => {}
+            Listing::Nothing(error) => scope.planner.reject(src, error.clone()),
+            Listing::One(found) => {
+                let path = scope.parse(dst, |dst| destination(dst, &found.relative))?;
+                let was = self.earlier_path(file, |was| destination(was, &found.relative));
+                self.add_found(&declared, path, was, found, false);
+            }
+            Listing::Many(all) => {
+                let (top, was) = (top?, self.earlier_path(file, str::parse));
+                for found in self.select(file, src, all) {
+                    let placed = |error: Error| error.at(declared.location.clone());
+                    let under = |top: &InstallPath| {
+                        scope
+                            .planner
+                            .take(top.join(&found.relative).map_err(placed))
+                    };
+                    let was = was.as_ref().map(|was| was.as_ref().and_then(under));
+                    if let Some(path) = under(&top) {
+                        self.add_found(&declared, path, was, found, true);
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// The key `was`, if it is set: a path, or `None` for a file that is new.
+    fn earlier_path(
+        &self,
+        file: &File,
+        parse: impl FnOnce(&str) -> Result<InstallPath>,
+    ) -> Option<Option<InstallPath>> {
+        let parse = |text: &str| (!text.is_empty()).then(|| parse(text)).transpose();
+        self.subject.scope.parse(file.was.as_ref()?, parse)
+    }
+
+    /// The members of a tree or glob that are not excluded, nor ignored by git.
+    fn select<'f>(&self, file: &File, src: &Text, all: &'f [Found]) -> Vec<&'f Found> {
+        let planner = self.subject.scope.planner;
+        let root = planner.project.root();
+        let excluded = self.exclusions(file);
+        let is_excluded = |found: &Found| {
+            let is_match = |path: &Utf8Path| path.ancestors().any(|path| excluded.is_match(path));
+            !excluded.is_empty() && !found.relative.is_empty() && {
+                let from_root = found.path.strip_prefix(root).unwrap_or(&found.path);
+                let mut below_top = from_root.ancestors().zip(Utf8Path::new(&found.relative));
+                is_match(found.relative.as_ref())
+                    || below_top.any(|(path, _)| excluded.is_match(path))
+            }
+        };
+        let mut kept: Vec<&Found> = all.iter().filter(|found| !is_excluded(found)).collect();
+        // Where all of it is ignored, the entry can mean nothing else.
+        let mut contents = kept
+            .iter()
+            .filter(|found| !matches!(found.kind, FoundKind::Folder));
+        if contents.all(|found| found.ignored_by.is_some()) {
+            return kept;
+        }
+        let ignored: BTreeSet<&Utf8PathBuf> = kept
+            .iter()
+            .filter_map(|found| found.ignored_by.as_ref())
+            .collect();
+        let real_root = root.canonicalize_utf8().unwrap_or_else(|_| root.to_owned());
+        for path in ignored
+            .into_iter()
+            .filter(|path| self.subject.wanted && !self.names(path))
+        {
+            let name = files::display(&real_root, path);
+            let message = format!("`{src}` holds {name}, which git ignores");
+            let help = if planner.project.imported {
+                "delete it, or run `xship init` and give the entry an `exclude`".to_owned()
+            } else {
+                format!("add exclude = [{name:?}] to this entry, or ship it by an entry of its own")
+            };
+            planner.reject(src, Error::new(message).help(help));
+        }
+        kept.retain(|found| found.ignored_by.is_none());
+        kept
+    }
+
+    fn exclusions(&self, file: &File) -> GlobSet {
+        let glob = |pattern: &str| {
+            let pattern = pattern.trim_end_matches('/');
+            let anywhere = if pattern.contains('/') { "" } else { "**/" };
+            let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+            let glob = GlobBuilder::new(&format!("{anywhere}{pattern}"))
+                .literal_separator(true)
+                .build();
+            glob.context(|| "this glob cannot be read")
+        };
+        let globs = file
+            .exclude
+            .iter()
+            .filter_map(|text| self.subject.scope.parse(text, glob));
+        GlobSet::new(globs.collect::<Vec<_>>()).unwrap_or_default()
+    }
+
+    /// Whether an entry of the package ships this ignored path, or some of it, and nothing else.
+    fn names(&self, ignored: &Utf8Path) -> bool {
+        let scope = &self.subject.scope;
+        let sources = self
+            .subject
+            .table
+            .files
+            .iter()
+            .filter_map(|file| file.get_ref().src.as_ref());
+        let mut listings =
+            sources.filter_map(|src| scope.parse(src, |src| scope.planner.sources.list(src)));
+        listings.any(|listing| {
+            let all = match &*listing {
+                Listing::One(found) => std::slice::from_ref(found),
+                Listing::Many(all) => all,
+                Listing::Nothing(_) => &[],
+            };
+            all.iter().all(|found| found.ignored_by.is_some())
+                && all
+                    .iter()
+                    .any(|found| found.ignored_by.as_deref() == Some(ignored))
+        })
+    }
+
+    fn add_found(
+        &mut self,
+        declared: &Declared,
+        path: InstallPath,
+        was: Option<Option<InstallPath>>,
+        found: &Found,
+        in_tree: bool,
+    ) {
+        let planner = self.subject.scope.planner;
+        let placed = |error: Error| error.at(declared.location.clone());
+        if let FoundKind::Link {
+            leads_to: Some(end),
+            ..
+        } = &found.kind
+        {
+            let content = self.follow(declared, path.clone(), found, end, in_tree);
+            self.source_links.push(SourceLink {
+                path: path.clone(),
+                content: content.map_err(placed),
+            });
+        }
+        let entry = match self.entry(declared, path, found) {
+            Ok(entry) => entry,
+            Err(_) if !self.subject.wanted => return,
+            Err(error) => return planner.error(placed(error)),
+        };
+        match was {
+            Some(was) if entry.is_config() => drop(self.origins.insert(entry.path.clone(), was)),
+            Some(_) if !in_tree => {
+                let error = Error::new(format!("{} is not a config file", entry.path));
+                planner.error(placed(error.help("remove `was`, or set config = true")));
+            }
+            _ => {}
+        }
+        self.place(Placed {
+            incidental: in_tree && entry.is_folder(),
+            entry,
+            location: Some(declared.location.clone()),
+        });
+    }
+
+    /// The entry for what a link leads to.
+    fn follow(
+        &self,
+        declared: &Declared,
+        path: InstallPath,
+        link: &Found,
+        end: &Found,
+        in_tree: bool,
+    ) -> Result<Entry<Origin>> {
+        let [name, to] = [link, end].map(|found| self.name_of(found));
+        let dangling = |what: &str, help: String| {
+            let message = format!("{name} is a link to {what} {to}, which no package installs");
+            Err(Error::new(message).help(help))
+        };
+        match end.kind {
+            FoundKind::Folder => dangling(
+                "the folder",
+                format!("exclude the link, and add {{ src = {to:?}, dst = \"{path}\" }}"),
+            ),
+            _ if in_tree && end.ignored_by.is_some() && link.ignored_by.is_none() => dangling(
+                "the git-ignored",
+                format!("add exclude = [{name:?}] to this entry"),
+            ),
+            _ => self.entry(declared, path, end),
+        }
+    }
+
+    fn name_of<'f>(&self, found: &'f Found) -> &'f str {
+        files::display(self.subject.scope.planner.project.root(), &found.path)
+    }
+
+    fn entry(
+        &self,
+        declared: &Declared,
+        path: InstallPath,
+        found: &Found,
+    ) -> Result<Entry<Origin>> {
+        let Declared { file, grant, .. } = declared;
+        if self.subject.wanted {
+            self.subject.scope.planner.sources.note_use(found);
+        }
+        let (executable, content) = match &found.kind {
+            FoundKind::Unfit(error) => return Err(error.clone()),
+            FoundKind::Link { to, .. } => return Ok(Entry::link(path, link_target(to)?)),
+            FoundKind::Folder if path.is_shared_folder() => return Ok(Entry::folder(path)),
+            FoundKind::Folder => {
+                let access = Access {
+                    mode: Mode::EXECUTABLE,
+                    caps: None,
+                    ..grant.access(Mode::EXECUTABLE)
+                };
+                let kind = Kind::Folder;
+                return Ok(Entry { path, kind, access });
+            }
+            FoundKind::File {
+                executable,
+                content,
+            } => (*executable, content),
+        };
+        let role = if file.config.unwrap_or(path.is_under("/etc")) {
+            Role::Config {
+                noreplace: file.noreplace.unwrap_or(true),
+                missingok: file.missingok.unwrap_or(false),
+            }
+        } else if file.doc == Some(true) {
+            Role::Document
+        } else {
+            Role::Plain
+        };
+        Ok(Entry {
+            path,
+            kind: Kind::File(self.origin(file, found, content)?, role),
+            access: grant.access(if executable {
+                Mode::EXECUTABLE
+            } else {
+                Mode::FILE
+            }),
+        })
+    }
+
+    fn origin(&self, file: &File, found: &Found, content: &Content) -> Result<Origin> {
+        let scope = &self.subject.scope;
+        content.check(self.name_of(found))?;
+        if file.template == Some(true) {
+            return Ok(Origin::text(
+                scope.read(&found.path, None, Syntax::of_file)?.0,
+            ));
+        }
+        // Other tools' metadata knows no templates.
+        if let Content::Ordinary(names) = content
+            && file.template.is_none()
+            && !scope.planner.project.imported
+            && let Some(name) = names.iter().find(|name| scope.is_variable(name))
+        {
+            let message = format!("{} holds `{{{{ {name} }}}}`", self.name_of(found));
+            return Err(Error::new(message).help(
+                "add template = true to substitute it, or template = false to ship the braces",
+            ));
+        }
+        Ok(Origin::Disk {
+            path: found.path.clone(),
+            inspect_elf: file.inspect_elf.unwrap_or(true),
+        })
+    }
+}

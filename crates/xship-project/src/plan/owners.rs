@@ -1,0 +1,70 @@
+//! Checks that something creates each account that owns a file. Else root would own it.
+
+use std::collections::BTreeSet;
+
+use xship_base::error::{Error, closest};
+use xship_package::model::{Account, Format, Hook, Lifecycle, Slot};
+
+use super::contents::Contents;
+use super::spec::Subject;
+
+/// The accounts that every system of a format has.
+fn stock_accounts(format: Format) -> impl Iterator<Item = &'static str> {
+    const SHARED: &str = "root adm audio bin cdrom daemon dialout disk floppy games kmem lp mail \
+        man nobody sys tape tty users utmp video";
+    let own = match format {
+        Format::Deb => "backup list news nogroup operator plugdev proxy shadow staff sudo www-data",
+        _ => "lock wheel",
+    };
+    SHARED.split(' ').chain(own.split(' '))
+}
+
+/// The owners and groups that the package does not create, which its scripts must check for.
+pub fn foreign(subject: &Subject, lifecycle: &Lifecycle, contents: &Contents) -> BTreeSet<Account> {
+    // systemd makes these, and most systems have it.
+    const USUAL: [&str; 4] = ["input", "kvm", "render", "systemd-journal"];
+    let Subject { table, id, .. } = subject;
+    let declared: Vec<&str> = lifecycle.accounts().map(Account::as_str).collect();
+    let has_script = |hook, slot| {
+        lifecycle.hooks.contains_key(&hook) || lifecycle.own_scripts.contains_key(&slot)
+    };
+    let made_before = has_script(Hook::Preinstall, Slot::BeforeUnpack);
+    let made_after = has_script(Hook::Postinstall, Slot::AfterUnpack)
+        || contents
+            .iter()
+            .any(|(entry, _)| entry.path.split().0.ends_with("/sysusers.d/"))
+            && lifecycle.users.is_empty();
+    let has_dependencies = !table.depends.is_empty() || !table.pre_depends.is_empty();
+    let mut foreign = BTreeSet::new();
+    for (entry, location) in contents.iter() {
+        let access = &entry.access;
+        for (account, lender) in [&access.owner, &access.group]
+            .into_iter()
+            .zip(entry.runs_as())
+        {
+            let name = account.as_str();
+            if *account == Account::ROOT
+                || declared.contains(&name)
+                || stock_accounts(id.format).any(|stock| stock == name)
+            {
+                continue;
+            }
+            foreign.insert(account.clone());
+            let help = match closest(name, declared.iter().copied()) {
+                _ if made_before || USUAL.contains(&name) => continue,
+                Some(near) => format!("did you mean `{near}`?"),
+                // A setuid program must have its owner from the moment that it is unpacked.
+                None if has_dependencies || made_after && lender.is_none() => continue,
+                None => {
+                    format!("add users = [\"{name}\"]; an account that exists is left as it is")
+                }
+            };
+            let message = format!(
+                "`{name}` owns files, but nothing in the {} creates it",
+                id.format
+            );
+            contents.reject(location, Error::new(message).help(help));
+        }
+    }
+    foreign
+}

@@ -1,0 +1,290 @@
+//! Lists what a `src` names, with what git says of each file.
+
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use globset::GlobBuilder;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+use xship_base::error::{Context, Error, Result};
+use xship_base::files;
+use xship_base::worktree::{Absence, Stored, Worktree};
+
+use super::Content;
+use crate::project::Project;
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+pub enum FoundKind {
+    File {
+        executable: bool,
+        content: Content,
+    },
+    Folder,
+    Link {
+        to: String,
+        /// What it leads to, if that lies in the repository.
+        leads_to: Option<Box<Found>>,
+    },
+    /// Something that cannot be shipped, but may be excluded.
+    Unfit(Error),
+}
+
+pub struct Found {
+    pub path: Utf8PathBuf,
+    /// From the tree's top, or from the folder before a glob's first wildcard.
+    pub relative: String,
+    pub kind: FoundKind,
+    /// Its real path, if the commit does not hold it.
+    pub uncommitted: Option<Utf8PathBuf>,
+    /// The real path that git's ignore rules match: its own, or a folder's above it.
+    pub ignored_by: Option<Utf8PathBuf>,
+}
+
+pub enum Listing {
+    One(Found),
+    Many(Vec<Found>),
+    Nothing(Error),
+}
+
+pub struct Lister {
+    root: Utf8PathBuf,
+    /// The real path of the repository, or of the workspace outside git.
+    top: Utf8PathBuf,
+    worktree: Option<Arc<Worktree>>,
+    /// The real paths of Cargo's target folder and of the output folders.
+    outputs: Vec<Utf8PathBuf>,
+    signs: bool,
+}
+
+impl Lister {
+    pub fn new(project: &Project, worktree: Option<Arc<Worktree>>, out: Option<&Utf8Path>) -> Self {
+        let root = project.root();
+        let dist = Some(root.join("dist")).filter(|dist| dist.join("SHA256SUMS").exists());
+        let outputs = [Some(&*project.workspace.target_dir), out, dist.as_deref()];
+        Self {
+            root: root.to_owned(),
+            top: worktree
+                .as_ref()
+                .map_or_else(|| real(root), |worktree| worktree.top.clone()),
+            worktree,
+            outputs: outputs.into_iter().flatten().map(real).collect(),
+            signs: project.config.sign.is_some(),
+        }
+    }
+
+    /// `None` if the pattern is a plain path, and nothing is there.
+    pub fn list(&self, pattern: &str) -> Result<Option<Listing>> {
+        if pattern.is_empty() {
+            return Err(Error::new("`src` is empty").help("name a file, a folder or a glob"));
+        }
+        let path = self.root.join(pattern);
+        Ok(match path.symlink_metadata() {
+            Ok(facts) if facts.is_dir() => {
+                Some(Listing::Many(self.walk(&path, usize::MAX, |_| true)?))
+            }
+            Ok(_) => {
+                let name = path.file_name().unwrap_or_default().to_owned();
+                let real = real(path.parent().unwrap_or(&path)).join(&name);
+                Some(Listing::One(self.examine(path, &real, name)?))
+            }
+            Err(_) if pattern.contains(WILDCARDS) => Some(self.glob(pattern)?),
+            Err(_) => {
+                let real = real(&self.root).join(pattern);
+                let mut absent = self
+                    .absent()
+                    .filter(|(path, _)| path.starts_with(&real) || real.starts_with(path));
+                absent
+                    .next()
+                    .map(|(path, why)| Listing::Nothing(self.absence(path, *why)))
+            }
+        })
+    }
+
+    fn glob(&self, pattern: &str) -> Result<Listing> {
+        let wildcard = pattern.find(WILDCARDS).unwrap_or(0);
+        let (base, rest) =
+            pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+        let glob = GlobBuilder::new(rest.trim_end_matches('/'))
+            .literal_separator(true)
+            .build();
+        let glob = glob
+            .context(|| "this glob cannot be read")?
+            .compile_matcher();
+        let base = self.root.join(base);
+        let depth = if rest.contains("**") {
+            usize::MAX
+        } else {
+            rest.matches('/').count() + 1
+        };
+        // A folder that matches brings all that it holds.
+        let matches = |relative: &Utf8Path| {
+            relative
+                .ancestors()
+                .any(|path| !path.as_str().is_empty() && glob.is_match(path))
+        };
+        let mut all = if base.is_dir() {
+            self.walk(&base, depth, matches)?
+        } else {
+            Vec::new()
+        };
+        all.retain(|found| !found.relative.is_empty());
+        if all.is_empty() {
+            let help = "globs start at the workspace's root, and only `**` crosses folders";
+            let error = Error::new(format!("`{pattern}` matches nothing")).help(help);
+            return Ok(Listing::Nothing(error));
+        }
+        Ok(Listing::Many(all))
+    }
+
+    /// What `wanted` accepts under `top`. Below `depth`, only folders that it accepts are entered.
+    fn walk(
+        &self,
+        top: &Utf8Path,
+        depth: usize,
+        wanted: impl Fn(&Utf8Path) -> bool,
+    ) -> Result<Vec<Found>> {
+        let real_top = real(top);
+        let mut relatives = Vec::new();
+        // Siblings differ only in their names, and whole paths are quicker to compare.
+        let mut walk = WalkDir::new(&real_top)
+            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = entry.context(|| format!("cannot list {top}"))?;
+            let path = Utf8Path::from_path(entry.path()).ok_or_else(|| {
+                Error::new(format!("{} is not named in UTF-8", entry.path().display()))
+                    .help("rename it")
+            })?;
+            let relative = path.strip_prefix(&real_top).unwrap_or(path);
+            let is_folder = entry.file_type().is_dir();
+            let foreign = relative.file_name().is_some_and(|name| {
+                name == ".git"
+                    || files::is_partial(entry.path())
+                    || is_folder && self.outputs.iter().any(|output| output == path)
+            });
+            if !foreign && wanted(relative) {
+                relatives.push(relative.to_string());
+            } else if is_folder && (foreign || entry.depth() >= depth) {
+                walk.skip_current_dir();
+            }
+        }
+        let examine = |relative: String| match relative.as_str() {
+            "" => self.examine(top.to_owned(), &real_top, relative),
+            name => self.examine(top.join(name), &real_top.join(name), relative),
+        };
+        // In two steps, so that the error is always the first file's.
+        let examined: Vec<_> = relatives.into_par_iter().map(examine).collect();
+        let mut all = examined.into_iter().collect::<Result<Vec<_>>>()?;
+        for (path, why) in self.absent() {
+            let Ok(relative) = path.strip_prefix(&real_top) else {
+                continue;
+            };
+            // A glob might match anything inside a submodule that it can reach.
+            if wanted(relative) || *why == Absence::Submodule && relative.iter().count() < depth {
+                all.push(Found {
+                    path: top.join(relative),
+                    relative: relative.join(".").into_string(),
+                    kind: FoundKind::Unfit(self.absence(path, *why)),
+                    uncommitted: None,
+                    ignored_by: None,
+                });
+            }
+        }
+        Ok(all)
+    }
+
+    /// `real` is `path` with no link among its folders.
+    pub fn examine(&self, path: Utf8PathBuf, real: &Utf8Path, relative: String) -> Result<Found> {
+        let name = || files::display(&self.root, &path);
+        let unfit = |what: &str, help: &str| {
+            FoundKind::Unfit(Error::new(format!("{} {what}", name())).help(help))
+        };
+        let facts = real
+            .symlink_metadata()
+            .context(|| format!("cannot read {}", name()))?;
+        let worktree = self.worktree.as_deref();
+        let stored = worktree.and_then(|worktree| worktree.stored(real));
+        let kind = if facts.is_symlink() {
+            let to = real
+                .read_link_utf8()
+                .context(|| format!("cannot read the link {}", name()))?;
+            let end = real
+                .canonicalize_utf8()
+                .ok()
+                .filter(|end| end.starts_with(&self.top));
+            let end = end.map(|end| self.examine(end.clone(), &end, relative.clone()));
+            match end.transpose()? {
+                None if to.as_str().contains(".git/annex/") => {
+                    unfit("is a git-annex link with no content", "run `git annex get`")
+                }
+                end => FoundKind::Link {
+                    to: to.into_string(),
+                    leads_to: end.map(Box::new),
+                },
+            }
+        } else if facts.is_dir() {
+            FoundKind::Folder
+        } else if !facts.is_file() {
+            unfit(
+                "is a device, pipe or socket",
+                "packages hold only files, folders and links; drop it with `exclude`",
+            )
+        } else if stored == Some(Stored::Link) && !self.is_changed(real) {
+            unfit(
+                "is a link in git, but was checked out as a file",
+                "run `git config core.symlinks true`, and check it out again",
+            )
+        } else {
+            // Only the owner's bit is the same under every umask, and some file systems lose it.
+            let executable = match stored {
+                Some(Stored::File { executable }) if !self.is_changed(real) => executable,
+                _ => facts.permissions().mode() & 0o100 != 0,
+            };
+            match Content::read(real, facts.len(), self.signs) {
+                Ok(content) => FoundKind::File {
+                    executable,
+                    content,
+                },
+                Err(error) => unfit(
+                    &format!("cannot be read: {error}"),
+                    "drop it with `exclude`",
+                ),
+            }
+        };
+        let outsider = worktree.filter(|worktree| !worktree.holds(real));
+        Ok(Found {
+            uncommitted: outsider.map(|_| real.to_owned()),
+            ignored_by: outsider.and_then(|worktree| Some(worktree.ignored_by(real)?.to_owned())),
+            path,
+            relative,
+            kind,
+        })
+    }
+
+    fn is_changed(&self, real: &Utf8Path) -> bool {
+        self.worktree
+            .as_ref()
+            .is_some_and(|worktree| worktree.changed.contains(real))
+    }
+
+    fn absent(&self) -> impl Iterator<Item = &(Utf8PathBuf, Absence)> {
+        self.worktree.iter().flat_map(|worktree| &worktree.absent)
+    }
+
+    fn absence(&self, path: &Utf8Path, why: Absence) -> Error {
+        let name = files::display(&self.top, path);
+        match why {
+            Absence::Submodule => Error::new(format!("the submodule {name} is not checked out"))
+                .help("run `git submodule update --init --recursive`"),
+            Absence::Sparse => Error::new(format!("this sparse checkout leaves out {name}"))
+                .help("run `git sparse-checkout disable`"),
+        }
+    }
+}
+
+/// The path with its links followed, if it exists.
+fn real(path: &Utf8Path) -> Utf8PathBuf {
+    path.canonicalize_utf8().unwrap_or_else(|_| path.to_owned())
+}

@@ -1,0 +1,262 @@
+//! Puts together the specs of every package for one architecture.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use xship_base::error::{Error, Result};
+use xship_package::model::{Format, Identity, PackageArch, PackageName};
+
+use super::builds::{self, Assignment, Build};
+use super::contents::Contents;
+use super::images::Chosen;
+use super::members::{self, Member};
+use super::scope::{Planner, Scope};
+use super::settings::Settings;
+use super::{Origin, Spec, describe, documents, layout, lifecycle, relations, renames};
+use crate::config::package::Package;
+use crate::import::{Note, Severity};
+
+pub struct Context<'a> {
+    pub planner: &'a Planner<'a>,
+    pub settings: &'a Settings,
+    pub members: &'a [Member<'a>],
+    pub selected: &'a BTreeSet<PackageName>,
+    pub images: &'a [Chosen<'a>],
+    /// Whether `release.prepare` has yet to make some of the sources.
+    pub pending: bool,
+}
+
+/// One package in one format and for one architecture, while it is being planned.
+pub struct Subject<'a> {
+    pub scope: Scope<'a>,
+    pub member: &'a Member<'a>,
+    pub id: &'a Identity,
+    /// With the format's own keys folded in.
+    pub table: Package,
+    /// Whether to pass over a source that is not there.
+    pub lenient: bool,
+    /// Whether this run makes the package, which `-p` may leave out.
+    pub wanted: bool,
+}
+
+impl Subject<'_> {
+    /// Reads a file, unless it is missing and may be.
+    pub fn if_present<T>(&self, path: &str, read: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        (!self.lenient || self.scope.planner.sources.exists(path.into()))
+            .then(read)
+            .transpose()
+    }
+
+    /// Notes a mistake that has no better place than the package's table.
+    pub fn error(&self, error: Error) {
+        self.scope
+            .planner
+            .error(self.member.place(self.scope.planner, error));
+    }
+}
+
+impl Context<'_> {
+    /// Packages that `-p` leaves out are planned too: what they ship bears on the others.
+    pub fn specs(&self, arch: PackageArch, builds: &mut Vec<Build>) -> Vec<Spec> {
+        let planner = self.planner;
+        let assignment = arch
+            .one()
+            .map(|arch| builds::assign(planner, self.members, arch, builds))
+            .unwrap_or_default();
+        let mut all = Vec::new();
+        for &format in &self.settings.formats {
+            let ids: Vec<Identity> = self
+                .members
+                .iter()
+                .map(|member| member.identity(planner, format, arch))
+                .collect();
+            let made = self
+                .members
+                .iter()
+                .zip(&ids)
+                .filter(|(member, _)| member.is_made(planner, format, arch))
+                .filter(|(_, id)| format != Format::Oci || self.wants(id));
+            let mut specs: Vec<Spec> = made
+                .flat_map(|(member, id)| self.spec(member, id, &ids, &assignment))
+                .collect();
+            renames::join_transitional_packages(&mut specs);
+            layout::settle_among_siblings(planner, self.settings.name.as_deref(), &mut specs);
+            all.extend(specs.into_iter().flat_map(split_programs));
+        }
+        layout::tell_programs_apart(&mut all);
+        all
+    }
+
+    /// Whether this run makes the artifact.
+    pub fn makes(&self, spec: &Spec) -> bool {
+        match &spec.stands_for {
+            Some(heir) => self.selected.contains(heir),
+            None => self.wants(&spec.id),
+        }
+    }
+
+    /// An image needs all of its packages, whichever of them `-p` names.
+    fn wants(&self, id: &Identity) -> bool {
+        match id.format {
+            Format::Oci => self
+                .images
+                .iter()
+                .any(|image| image.packages.contains(&id.name)),
+            _ => self.selected.contains(&id.name),
+        }
+    }
+
+    /// The package, and then any transitional packages for it.
+    fn spec(
+        &self,
+        member: &Member,
+        id: &Identity,
+        siblings: &[Identity],
+        assignment: &Assignment,
+    ) -> Vec<Spec> {
+        let mut scope = Scope::new(self.planner);
+        if let Some(target) = id.arch.one().map(|arch| &self.settings.targets[&arch]) {
+            scope = scope.with_arch(target.arch).with("target", &target.triple);
+        }
+        let subject = Subject {
+            scope: scope.with_package(id, siblings),
+            member,
+            id,
+            table: member.table.for_format(id.format),
+            lenient: self.pending || !self.wants(id),
+            wanted: self.wants(id),
+        };
+        let mut contents = Contents::new(&subject);
+        contents.add_binaries(assignment);
+        let mut meta = describe::meta(&subject, &contents.programs());
+        let mut lifecycle = Default::default();
+        let mut control_files = BTreeMap::new();
+        let mut unit_commands = Vec::new();
+        if !matches!(id.format, Format::Bin | Format::Sbom) {
+            contents.add_files();
+            meta.relations = relations::read(&subject, self.members);
+            lifecycle = lifecycle::read(
+                &subject,
+                &meta.relations,
+                &mut contents,
+                &mut control_files,
+                &mut unit_commands,
+            );
+            if id.format == Format::Rpm {
+                renames::spare_living_siblings(&subject, &mut meta.relations);
+            }
+            // Such a note says better why the package is empty.
+            let refused =
+                |note: &Note| note.package == id.name && note.severity == Severity::Refusal;
+            if contents.is_empty()
+                && meta.relations.iter().next().is_none()
+                && is_bare(&member.table)
+                && !self.planner.project.notes.iter().any(refused)
+            {
+                subject.error(members::nothing_to_ship(
+                    member,
+                    &self.planner.project.workspace,
+                ));
+            }
+            documents::add(&subject, id, &mut meta, &mut contents);
+            documents::add_catalogues(&subject, &mut contents);
+        }
+        let compression = self.settings.compression;
+        let source_links = std::mem::take(&mut contents.source_links);
+        let entries = contents.finish();
+        let has_binaries = entries
+            .iter()
+            .any(|entry| matches!(entry.content(), Some(Origin::Built { .. })));
+        let mut spec = Spec {
+            id: id.clone(),
+            path: match id.format {
+                Format::Sbom => format!("{}.cdx.json", id.stem()),
+                _ => id.file_name(),
+            },
+            meta,
+            compression: if id.format.is_managed() {
+                compression
+            } else {
+                compression.or_gzip()
+            },
+            entries,
+            lifecycle,
+            control_files,
+            auto_depends: subject.table.auto_depends.unwrap_or(true),
+            libraries: relations::libraries(&subject),
+            shipped_libraries: BTreeMap::new(),
+            debug_package: subject.table.debug_package == Some(true)
+                && id.format.is_managed()
+                && has_binaries,
+            image: None,
+            stands_for: None,
+            source_links,
+            unit_commands,
+        };
+        let mut all = Vec::new();
+        if id.format == Format::Deb {
+            all = renames::transitional_packages(&subject, self.members, &mut spec);
+        }
+        all.insert(0, spec);
+        all
+    }
+}
+
+/// Whether the table gives no content in any format or architecture.
+fn is_bare(table: &Package) -> bool {
+    let tables = [table.deb.as_deref(), table.rpm.as_deref(), Some(table)];
+    tables.into_iter().flatten().all(|table| {
+        let hooks = &table.hooks;
+        table.bins.iter().flatten().next().is_none()
+            && table.files.is_empty()
+            && table.services.is_empty()
+            && table.scripts.is_empty()
+            && [
+                &table.depends,
+                &table.recommends,
+                &table.provides,
+                &table.restart_units,
+                &table.translations,
+            ]
+            .iter()
+            .all(|list| list.is_empty())
+            && [
+                &hooks.preinstall,
+                &hooks.postinstall,
+                &hooks.preremove,
+                &hooks.postremove,
+            ]
+            .iter()
+            .all(|hook| hook.is_none())
+    })
+}
+
+/// In the `bin` format, each program is an artifact of its own.
+fn split_programs(spec: Spec) -> Vec<Spec> {
+    if spec.id.format != Format::Bin {
+        return vec![spec];
+    }
+    let mut programs = BTreeMap::new();
+    for entry in &spec.entries {
+        if let Some(Origin::Built { bin, .. }) = entry.content() {
+            let name: String = bin
+                .chars()
+                .map(|c| {
+                    if c.is_ascii_alphanumeric() || c == '-' || c == '.' {
+                        c
+                    } else {
+                        '_'
+                    }
+                })
+                .collect();
+            programs.insert(format!("bin/{}/{name}", spec.id.arch), entry.clone());
+        }
+    }
+    programs
+        .into_iter()
+        .map(|(path, entry)| Spec {
+            path,
+            entries: vec![entry],
+            ..spec.clone()
+        })
+        .collect()
+}

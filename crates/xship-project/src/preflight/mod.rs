@@ -1,0 +1,88 @@
+//! From the command line to a plan that is known to be sound, as far as can be known without compiling.
+
+mod earlier;
+mod syntax;
+mod upgrade;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use xship_base::error::{Error, Problems, Result};
+use xship_base::stamp::{Stamp, snapshot_version};
+use xship_base::worktree::Worktree;
+use xship_package::model::Format;
+
+use crate::plan::{self, Plan, Request};
+use crate::project::{CONFIG_PATH, Project, Session};
+
+/// Loads and plans, and reports every mistake of both together.
+pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)> {
+    let mut problems = Problems::default();
+    let project = Project::load_leniently(session, &mut problems)?;
+    if session.config.is_none() && !project.root().join(CONFIG_PATH).exists() {
+        (session.reporter).status(
+            "Reading",
+            format!("Cargo.toml alone: there is no {CONFIG_PATH}"),
+        );
+    }
+    if let Some(tags) = problems
+        .take(project.config.tag_pattern())
+        .filter(|_| request.snapshot)
+    {
+        request.version = problems.take(snapshot_version(project.root(), &tags));
+    }
+    let plan = draft(&project, request, &mut problems);
+    problems.take(upgrade::check(session, &project, request, &plan));
+    problems.finish()?;
+    if plan.specs.is_empty() {
+        return Err(Error::new("there is nothing to release").help(match project.config.package.is_empty() && request.packages.is_empty() {
+            true => "the workspace has no binary crate, or no architecture or format is chosen; a [package.NAME] table in build/release.toml can ship other files",
+            false => "no chosen package is made in these formats for these architectures; see its `arches` and `formats`",
+        }));
+    }
+    Ok((project, plan))
+}
+
+/// The mistakes in a config that is already loaded, for `verify`.
+pub fn check(project: &Project) -> Result<()> {
+    replan(project, &mut Request::default()).map(drop)
+}
+
+pub fn replan(project: &Project, request: &mut Request) -> Result<Plan> {
+    let mut problems = Problems::default();
+    let plan = draft(project, request, &mut problems);
+    problems.finish().map(|()| plan)
+}
+
+/// The plan can be acted on only if this adds nothing to `problems`.
+fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> Plan {
+    request.worktree = problems
+        .take(Worktree::read(project.root()))
+        .flatten()
+        .map(Arc::new);
+    let stamp = problems.take(
+        project
+            .config
+            .tag_pattern()
+            .and_then(|tags| Stamp::read(project.root(), &tags)),
+    );
+    let plan = plan::make(project, stamp.unwrap_or_default(), request, problems);
+    let mut seen = BTreeSet::new();
+    for spec in &plan.specs {
+        let hooks = spec.lifecycle.hooks.values().map(|script| (script, false));
+        let own = spec
+            .lifecycle
+            .own_scripts
+            .values()
+            .map(|script| (script, spec.id.format == Format::Rpm));
+        for (script, sh_is_bash) in hooks
+            .chain(own)
+            .filter(|(script, sh_is_bash)| seen.insert((&script.text, *sh_is_bash)))
+        {
+            let checked = syntax::check(script, sh_is_bash);
+            problems
+                .take(checked.map_err(|error| error.map_text(|text| plan.secrets.redact(text))));
+        }
+    }
+    plan
+}

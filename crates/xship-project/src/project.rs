@@ -1,0 +1,106 @@
+//! A workspace with its settings: what every command starts from.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use xship_base::error::{Error, Problems, Result};
+use xship_base::report::Reporter;
+
+use crate::config::pins::Pins;
+use crate::config::{Config, Document};
+use crate::import::{self, Note};
+use crate::workspace::{Workspace, lock};
+
+pub const CONFIG_PATH: &str = "build/release.toml";
+
+/// The global flags, and where progress goes.
+#[derive(Clone)]
+pub struct Session<'a> {
+    /// The absolute folder that the command runs in, after `-C`.
+    pub dir: Utf8PathBuf,
+    /// `--config`, from `dir`.
+    pub config: Option<Utf8PathBuf>,
+    /// `--variant`, for other tools' metadata.
+    pub variants: Vec<String>,
+    pub offline: bool,
+    pub jobs: Option<usize>,
+    pub color: bool,
+    pub verbose: bool,
+    pub reporter: &'a dyn Reporter,
+}
+
+pub struct Project {
+    pub workspace: Workspace,
+    pub config: Document<Config>,
+    pub pins: Document<Pins>,
+    /// Whether the packages come from other tools' metadata.
+    pub imported: bool,
+    /// What there is to say of the metadata that the packages were imported from.
+    pub notes: Vec<Note>,
+}
+
+impl Project {
+    pub fn load(session: &Session) -> Result<Self> {
+        let mut problems = Problems::default();
+        let project = Self::read(session, &mut problems)?;
+        problems.finish().map(|()| project)
+    }
+
+    /// Loads what can be understood and notes the rest, so that later checks can add to the list.
+    ///
+    /// The commands that start here judge whether the workspace can be released, so a stale lock
+    /// file is among the problems.
+    pub fn load_leniently(session: &Session, problems: &mut Problems) -> Result<Self> {
+        let project = Self::read(session, problems)?;
+        problems.take(lock::check(project.root()));
+        Ok(project)
+    }
+
+    fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
+        let workspace = Workspace::load(&session.dir)?;
+        let root = &workspace.root;
+        let path = match &session.config {
+            Some(path) if !session.dir.join(path).is_file() => {
+                return Err(Error::new(format!("there is no config file at {path}"))
+                    .help("--config takes a path from the current folder"));
+            }
+            Some(path) => session.dir.join(path),
+            None => root.join(CONFIG_PATH),
+        };
+        let config = Document::load(root, &path, problems)?;
+        let pins = Document::load(root, Utf8Path::new(Pins::PATH), problems)?;
+        let mut project = Self {
+            workspace,
+            config,
+            pins,
+            imported: false,
+            notes: Vec::new(),
+        };
+        if project.config.package.is_empty() {
+            problems.take(project.import(&session.variants));
+            project.imported = !project.config.package.is_empty();
+        } else if !session.variants.is_empty() {
+            let name = &project.config.source.name;
+            problems.push(
+                Error::new(format!("--variant is for Cargo.toml's metadata, but {name} defines the packages"))
+                    .help("keep a config for each variant: `xship init --variant NAME --config FILE` writes one"),
+            );
+        }
+        Ok(project)
+    }
+
+    /// Takes the packages from other tools' metadata, if there is any.
+    pub fn import(&mut self, variants: &[String]) -> Result<()> {
+        let Some(converted) = import::convert(&self.workspace, &self.config, variants)? else {
+            return Ok(());
+        };
+        self.notes = converted.notes;
+        self.config
+            .graft(&converted.text, converted.origins, |config, imported| {
+                config.package = imported.package;
+                import::targets::merge(&mut config.arch, imported.arch);
+            })
+    }
+
+    pub fn root(&self) -> &Utf8Path {
+        &self.workspace.root
+    }
+}

@@ -1,0 +1,60 @@
+//! Cargo.lock: what notes and SBOMs read of it, and whether Cargo may change it.
+
+use camino::Utf8Path;
+use serde::Deserialize;
+use xship_base::error::{Error, Result};
+use xship_base::git::Git;
+
+#[derive(Default, Deserialize)]
+pub struct Lock {
+    #[serde(default)]
+    pub package: Vec<Locked>,
+}
+
+#[derive(Deserialize)]
+pub struct Locked {
+    pub name: String,
+    pub version: String,
+    pub source: Option<String>,
+    pub checksum: Option<String>,
+    #[serde(default)]
+    pub dependencies: Vec<String>,
+}
+
+/// Whether the lock file is part of the commit, so that every run of Cargo needs `--locked`.
+pub fn is_tracked(root: &Utf8Path) -> bool {
+    Git::discover(root).is_some_and(|git| {
+        git.read(["ls-files", "--", "Cargo.lock"]).map_or_else(
+            |_| root.join("Cargo.lock").exists(),
+            |list| !list.is_empty(),
+        )
+    })
+}
+
+/// Refuses a tracked lock file that does not fit the manifests.
+///
+/// Where Cargo cannot tell without the network, the build's own `--locked` refuses it.
+pub fn check(root: &Utf8Path) -> Result<()> {
+    let objects = |args: [&str; 2]| {
+        let output = super::cargo(root)
+            .args(args)
+            .args(["--locked", "--offline"])
+            .output();
+        output.is_ok_and(|output| says_stale(&String::from_utf8_lossy(&output.stderr)))
+    };
+    // The first is quick, and the second resolves exactly as a build does.
+    if is_tracked(root) && objects(["update", "--workspace"]) && objects(["tree", "--depth=0"]) {
+        return Err(stale());
+    }
+    Ok(())
+}
+
+/// Whether Cargo's output says that `--locked` has stopped it.
+pub fn says_stale(output: &str) -> bool {
+    output.contains("--locked was passed")
+}
+
+pub fn stale() -> Error {
+    Error::new("Cargo.lock is tracked, and does not fit the manifests")
+        .help("run `cargo update --workspace`, and commit Cargo.lock")
+}

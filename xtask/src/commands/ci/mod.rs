@@ -1,0 +1,176 @@
+//! CI pipelines that split a release by architecture.
+
+mod needs;
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+use xship_base::error::{Context, Error, Result};
+use xship_base::files;
+use xship_base::git::Git;
+use xship_project::plan::Request;
+use xship_project::project::{Project, Session};
+use xship_project::signing::environment;
+use xship_project::workspace::cargo_config::CargoConfig;
+use xship_project::{preflight, workspace};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Forge {
+    Github,
+    Gitlab,
+}
+
+/// `install` is a shell command that puts `xship` on the PATH.
+pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<String> {
+    let (project, plan) = preflight::plan(session, &mut Request::default())?;
+    let xship = launcher(session, &project, install)?;
+    let tags = project.config.tag_pattern()?;
+    let secrets = project.config.sign.as_ref().map(|sign| {
+        let mut names = environment::named_by(&sign.key);
+        names.insert(xship_package::sign::PASSPHRASE.to_owned());
+        names
+    });
+    let checkout = needs::Checkout::of(&project)?;
+    let rust = project.pins.version("rust").map(|version| version.trim());
+    // JSON is YAML, so the user's text stays one value.
+    let command = |text: &str| match forge {
+        Forge::Github => json!(text.replace("${{", "${{ '${{' }}")),
+        Forge::Gitlab => json!(text),
+    };
+    let mut values: BTreeMap<&str, String> = BTreeMap::new();
+    // Jobs start at the repository's root, where `parts` and `dist` go.
+    let inside = Git::discover(project.root())
+        .map(|git| git.read(["rev-parse", "--show-prefix"]))
+        .transpose()?
+        .unwrap_or_default();
+    let (enter, top) = match inside.as_str() {
+        "" => (String::new(), String::new()),
+        _ => (
+            format!("cd {} && ", quote(&format!("./{inside}"))?),
+            "../".repeat(inside.matches('/').count()),
+        ),
+    };
+    for (name, line) in [
+        ("verify", format!("{xship} verify")),
+        (
+            "matrix",
+            format!(
+                r#"matrix=$({xship} plan --matrix) && echo "matrix=$matrix" >>"$GITHUB_OUTPUT""#
+            ),
+        ),
+        (
+            "build",
+            format!(
+                r#"{xship} release --arch "$XSHIP_ARCH" --no-sign --out "{top}parts/$XSHIP_ARCH""#
+            ),
+        ),
+        (
+            "merge",
+            format!("{xship} merge {top}parts/* --out {top}dist"),
+        ),
+    ] {
+        values.insert(name, command(&format!("{enter}{line}")).to_string());
+    }
+    let linkers = needs::linkers(&plan, forge);
+    values.extend(linkers.map(|line| ("linkers", command(&line).to_string())));
+    values.extend(
+        checkout
+            .submodules
+            .then(|| ("submodules", "recursive".to_owned())),
+    );
+    if let Some(names) = secrets.as_ref().filter(|_| install.is_none()) {
+        // Cargo would otherwise run the build scripts of the xtask's dependencies with the key.
+        let unset: String = names.iter().map(|name| format!(" -u {name}")).collect();
+        let line = format!("({enter}env{unset} {xship} --version)");
+        values.insert("compile-xtask", command(&line).to_string());
+    }
+    let template = match forge {
+        Forge::Github => {
+            let pattern = format!(
+                "{}[0-9]*{}",
+                escape_glob(&tags.prefix),
+                escape_glob(&tags.suffix)
+            );
+            values.insert("tags", json!([pattern]).to_string());
+            values.extend(rust.map(|rust| ("rust", json!(rust).to_string())));
+            values.extend(checkout.lfs.then(|| ("lfs", "true".to_owned())));
+            if let Some(names) = &secrets {
+                let entry = |name| (name, format!("${{{{ secrets.{name} }}}}"));
+                let env: BTreeMap<_, _> = names.iter().map(entry).collect();
+                values.insert("secrets", json!(env).to_string());
+            }
+            include_str!("github.yml")
+        }
+        Forge::Gitlab => {
+            let escape = |text: &str| regex::escape(text).replace('/', r"\/");
+            let rule = format!(
+                "$CI_COMMIT_TAG =~ /^{}[0-9].*{}$/",
+                escape(&tags.prefix),
+                escape(&tags.suffix)
+            );
+            values.insert("tags", json!(rule).to_string());
+            values.insert(
+                "image",
+                json!(format!("rust:{}", rust.unwrap_or("1"))).to_string(),
+            );
+            values.insert("arches", json!(plan.matrix()).to_string());
+            values.insert("target", json!(format!("{inside}target")).to_string());
+            values.extend(checkout.lfs.then(|| ("lfs", String::new())));
+            values.extend(secrets.map(|_| ("sign", String::new())));
+            include_str!("gitlab.yml")
+        }
+    };
+    values.extend(install.map(|install| ("install", command(install).to_string())));
+    Ok(template
+        .lines()
+        .filter_map(|line| fill(line, &values))
+        .collect())
+}
+
+/// How a job starts xship.
+fn launcher(session: &Session, project: &Project, install: Option<&str>) -> Result<String> {
+    let alias = CargoConfig::load(project.root()).alias("xtask");
+    let is_built_here = alias.iter().any(|word| word == "run")
+        && project.workspace.crates.iter().any(workspace::runs_xship);
+    let program = match (install, is_built_here) {
+        (Some(_), _) => "xship",
+        (None, true) => "cargo xtask",
+        (None, false) => {
+            return Err(Error::new("this workspace does not build xship as its xtask, so a job would not have it")
+                .help("give the shell command that installs it: --install 'cargo install --locked --git URL xship'"));
+        }
+    };
+    let mut line = program.to_owned();
+    if let Some(config) = &session.config {
+        line += &format!(
+            " --config {}",
+            quote(files::display(project.root(), &session.dir.join(config)))?
+        );
+    }
+    for variant in &session.variants {
+        line += &format!(" --variant {}", quote(variant)?);
+    }
+    Ok(line)
+}
+
+fn quote(path: &str) -> Result<String> {
+    shlex::try_quote(path)
+        .map(Into::into)
+        .context(|| format!("cannot quote {path}"))
+}
+
+/// A line holds at most one `<<name>>`, and is left out if that has no value.
+fn fill(line: &str, values: &BTreeMap<&str, String>) -> Option<String> {
+    let Some((before, (name, after))) = line
+        .split_once("<<")
+        .and_then(|(before, rest)| Some((before, rest.split_once(">>")?)))
+    else {
+        return Some(format!("{line}\n"));
+    };
+    Some(format!("{before}{}{after}\n", values.get(name)?))
+}
+
+/// These are the only characters special to GitHub's filters that git allows in a tag.
+fn escape_glob(text: &str) -> String {
+    text.replace('+', r"\+").replace('!', r"\!")
+}

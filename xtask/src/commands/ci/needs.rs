@@ -1,0 +1,78 @@
+//! What a job needs beyond a plain checkout on the forge's stock machine.
+
+use xship_base::error::{Context, Result};
+use xship_base::git::Git;
+use xship_package::model::{Arch, Linker};
+use xship_project::plan::Plan;
+use xship_project::project::Project;
+
+use super::Forge;
+
+#[derive(Default)]
+pub struct Checkout {
+    pub submodules: bool,
+    pub lfs: bool,
+}
+
+impl Checkout {
+    pub fn of(project: &Project) -> Result<Self> {
+        let mut checkout = Self::default();
+        let Some(git) = Git::discover(project.root()) else {
+            return Ok(checkout);
+        };
+        let list = [
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ];
+        let wanted = [":(top).gitmodules", ":(top,glob)**/.gitattributes"];
+        for name in git
+            .read(list.into_iter().chain(wanted))?
+            .split_terminator('\0')
+        {
+            let path = project.root().join(name);
+            if !path.exists() {
+                continue;
+            }
+            let bytes = std::fs::read(&path).context(|| format!("cannot read {path}"))?;
+            let text = String::from_utf8_lossy(&bytes);
+            let lines = text.lines().filter(|line| !line.trim().starts_with('#'));
+            let mut words = lines.flat_map(str::split_whitespace);
+            if name.ends_with(".gitmodules") {
+                checkout.submodules = words.next().is_some();
+            } else {
+                checkout.lfs |= words.any(|word| word == "filter=lfs");
+            }
+        }
+        Ok(checkout)
+    }
+}
+
+/// The shell command that installs a job's cross compiler, if any job links with one.
+pub fn linkers(plan: &Plan, forge: Forge) -> Option<String> {
+    let apt = match forge {
+        Forge::Github => "sudo apt-get",
+        Forge::Gitlab => "apt-get",
+    };
+    let compiles = |arch| {
+        plan.builds
+            .iter()
+            .any(|it| it.arch == arch && !it.bins.is_empty())
+    };
+    let targets = plan.targets.values();
+    // Both forges' machines are amd64.
+    let crossed = targets.filter(|it| it.linker == Linker::System && it.arch != Arch::Amd64);
+    let cases: String = crossed
+        .filter(|target| compiles(target.arch))
+        .map(|target| {
+            let (arch, row) = (target.arch, target.arch.row());
+            format!(
+                "{arch}) {apt} update && {apt} install --yes g++-{} libc6-dev-{}-cross ;; ",
+                row.gnu_triple, row.deb
+            )
+        })
+        .collect();
+    (!cases.is_empty()).then(|| format!("case \"$XSHIP_ARCH\" in {cases}esac"))
+}

@@ -1,0 +1,246 @@
+//! Builds each architecture of an image when its binaries are there, and writes the archive after the last.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock};
+
+use semver::Version;
+use xship_base::error::{Context, Error, Problems, Result};
+use xship_base::git::{Git, ReleaseTag, TagPattern};
+use xship_base::process;
+use xship_build::assemble::Binaries;
+use xship_build::image::{Composer, Foundation};
+use xship_build::toolchain::Toolchain;
+use xship_package::formats::oci::{Archive, Image, Layout};
+use xship_package::model::{Arch, Identity, Libc, PackageArch};
+use xship_project::plan::{Plan, Spec};
+use xship_project::project::{Project, Session};
+
+use super::packaging::Packaging;
+use super::recipes::Recipe;
+use crate::output::manifest::Artifact;
+
+/// By the archive's path.
+pub struct Images<'a>(BTreeMap<&'a str, Gathering<'a>>);
+
+#[derive(Default)]
+struct Gathering<'a> {
+    composers: BTreeMap<Arch, Composer<'a>>,
+    latest: bool,
+    done: Mutex<Vec<Image>>,
+    /// The archive that an earlier run left, and its images.
+    earlier: OnceLock<Option<(Artifact, Vec<Image>)>>,
+}
+
+impl<'a> Images<'a> {
+    /// Reads every base, and refuses each image that is already known to be wrong.
+    pub fn prepare(
+        session: &Session,
+        project: &Project,
+        plan: &'a Plan,
+        toolchains: &BTreeMap<Arch, Toolchain>,
+    ) -> Result<Self> {
+        let mut all: BTreeMap<&str, Gathering> = BTreeMap::new();
+        let mut problems = Problems::default();
+        let mut is_newest = None;
+        for spec in &plan.specs {
+            let Some((image, arch)) = spec.image.as_ref().zip(spec.id.arch.one()) else {
+                continue;
+            };
+            let base = Foundation::load(session, project.root(), &image.settings.base, arch);
+            let Some(base) = problems.take(base.map_err(|error| error.at(image.location.clone())))
+            else {
+                continue;
+            };
+            let composer = Composer {
+                spec,
+                image,
+                arch,
+                base,
+                stamp: &plan.stamp,
+            };
+            problems.take(composer.rehearse(toolchains.get(&arch).is_some_and(links_glibc)));
+            let gathering = all.entry(&spec.path).or_default();
+            gathering.composers.insert(arch, composer);
+            gathering.latest = image.wants_latest
+                && is_stable(&spec.id.version.semver)
+                && *is_newest.get_or_insert_with(|| {
+                    problems.take(is_newest_release(session, project, &plan.version)) == Some(true)
+                });
+        }
+        problems.finish().map(|()| Self(all))
+    }
+
+    /// The archive, if this architecture was the last that it waited for.
+    pub fn add(
+        &self,
+        packaging: &Packaging,
+        spec: &Spec,
+        binaries: &Binaries,
+    ) -> Result<Option<Artifact>> {
+        let gathering = &self.0[spec.path.as_str()];
+        let composer = &gathering.composers[&spec
+            .id
+            .arch
+            .one()
+            .expect("an image's spec is for one architecture")];
+        let earlier = gathering.earlier.get_or_init(|| {
+            let artifact = packaging.dist.intact(&spec.path)?;
+            let images = Layout::open(&packaging.dist.folder.join(&spec.path))
+                .ok()?
+                .images()
+                .ok()?;
+            Some((artifact.clone(), images))
+        });
+        let old = earlier.as_ref().map_or(&[][..], |(_, images)| images);
+        let image = build(packaging, composer, binaries, old)?;
+        let mut images = {
+            let mut done = gathering.done.lock().unwrap();
+            done.push(image);
+            if done.len() < gathering.composers.len() {
+                return Ok(None);
+            }
+            std::mem::take(&mut *done)
+        };
+        // As with packages, a run for other architectures adds to an earlier one.
+        let plan = packaging.assembler.plan;
+        if packaging
+            .dist
+            .holds(&plan.version, plan.stamp.commit.as_deref())
+        {
+            images.extend(
+                old.iter()
+                    .filter(|image| !plan.targets.contains_key(&image.arch))
+                    .cloned(),
+            );
+        }
+        let naming = &composer.image.naming;
+        let archive = Archive::new(naming.clone(), images);
+        let recipe = Recipe::new()
+            .with("its images", &archive.digest())
+            .with("its names", naming);
+        let id = Identity {
+            arch: PackageArch::All,
+            ..spec.id.clone()
+        };
+        let intact = || earlier.as_ref().map(|(artifact, _)| artifact);
+        let mut artifact = packaging.keep_or_write(&spec.path, &id, recipe, intact, |out| {
+            archive.write(plan.stamp.time, out)
+        })?;
+        artifact.references = archive.references(gathering.latest);
+        Ok(Some(artifact))
+    }
+}
+
+/// One architecture's image, which is taken from `old` if nothing that goes into it has changed.
+fn build(
+    packaging: &Packaging,
+    composer: &Composer,
+    binaries: &Binaries,
+    old: &[Image],
+) -> Result<Image> {
+    let Packaging {
+        assembler,
+        recipes,
+        reporter,
+        ..
+    } = packaging;
+    let (spec, frame) = composer.compose(binaries)?;
+    let (package, _) = assembler.assemble(&spec, binaries)?;
+    let recipe = Recipe::of(&package, spec.compression)?
+        .with("its base", &frame.base.map(|base| base.manifest.digest()))
+        .with(
+            "its settings",
+            &(&frame.process, &frame.annotations, &frame.owners),
+        );
+    let key = format!("{}#{}", spec.path, frame.arch);
+    let shown = format!("the image {} for {}", spec.id.name, frame.arch);
+    let find = |digest: &str| {
+        old.iter()
+            .find(|image| image.manifest.digest() == digest)
+            .cloned()
+    };
+    recipes.reusable(&key, &recipe, find).or_else(|reason| {
+        reporter.detail("Writing", format!("{shown}: {reason}"));
+        let image = Image::build(&frame, &package, spec.compression, assembler.store)
+            .context(|| format!("cannot build {shown}"))?;
+        recipes.note(&key, recipe, image.manifest.digest());
+        Ok(image)
+    })
+}
+
+fn links_glibc(toolchain: &Toolchain) -> bool {
+    let cargo = toolchain.cargo("build", &[]);
+    let mut rustflags = cargo
+        .get_envs()
+        .filter(|(name, _)| *name == "CARGO_ENCODED_RUSTFLAGS")
+        .filter_map(|(_, flags)| flags);
+    toolchain.target.libc != Libc::Musl
+        && !rustflags.any(|flags| flags.to_string_lossy().contains("static"))
+}
+
+fn is_stable(version: &Version) -> bool {
+    version.pre.is_empty() && version.build.is_empty()
+}
+
+/// Whether the version is stable, and no tag names a higher one that is.
+fn is_newest_release(session: &Session, project: &Project, version: &Version) -> Result<bool> {
+    let Some(git) = Git::discover(project.root()).filter(|_| is_stable(version)) else {
+        return Ok(is_stable(version));
+    };
+    let pattern = project.config.tag_pattern()?;
+    let mut tags = git.release_tags(&pattern, "*")?;
+    tags.extend(unfetched_tags(session, project, &git, &pattern)?);
+    tags.sort();
+    if let Some(tag) = tags
+        .iter()
+        .rfind(|tag| tag.version.pre.is_empty() && tag.version.cmp_precedence(version).is_gt())
+    {
+        session.reporter.status(
+            "Leaving",
+            format!("the tag `latest` alone, since {} is newer", tag.name),
+        );
+        return Ok(false);
+    }
+    Ok(true)
+}
+
+/// The remote's release tags, if this clone was made in a way that leaves some of them out.
+fn unfetched_tags(
+    session: &Session,
+    project: &Project,
+    git: &Git,
+    pattern: &TagPattern,
+) -> Result<Vec<ReleaseTag>> {
+    let remote = project.config.git.remote.as_ref();
+    let remote = remote.map_or("origin", |name| name.trim());
+    let setting = |key| git.read(["config", "--default=", &format!("remote.{remote}.{key}")]);
+    let branches = setting("fetch")?;
+    let has_all_branches = branches.is_empty() || branches.contains('*');
+    if !git.is_shallow()? && has_all_branches && setting("tagOpt")? != "--no-tags" {
+        return Ok(Vec::new());
+    }
+    let listed = if session.offline {
+        Err(Error::new("--offline was given"))
+    } else {
+        let mut command = git.command();
+        command.args(["ls-remote", "--tags", "--refs", "--", remote]);
+        process::read(command.env("GIT_TERMINAL_PROMPT", "0"))
+    };
+    let listed = listed.map_err(|cause| {
+        Error::new(format!(
+            "cannot tell whether images should get the tag `latest`: this clone is shallow or \
+             partial, and the tags of {remote} cannot be listed: {cause}"
+        ))
+        .help(
+            "build from a full clone (fetch-depth: 0), or set the image's `tags` without `latest`",
+        )
+    })?;
+    let tags = listed.lines().filter_map(|line| {
+        let (_, name) = line.split_once("refs/tags/")?;
+        Some(ReleaseTag {
+            version: pattern.version_of(name)?,
+            name: name.to_owned(),
+        })
+    });
+    Ok(tags.collect())
+}

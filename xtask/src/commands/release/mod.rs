@@ -1,0 +1,233 @@
+//! The order of a release: plan, check, provision, then compile and package side by side.
+
+mod dirtiness;
+mod images;
+mod packaging;
+mod prepare;
+mod recipes;
+mod timeline;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use xship_base::error::{Context, Error, Problems, Result};
+use xship_base::files::{self, FolderLock};
+use xship_build::assemble::Assembler;
+use xship_build::compile;
+use xship_build::toolchain::{self, Toolchain};
+use xship_package::model::Arch;
+use xship_package::payload::Store;
+use xship_project::plan::{Plan, Request, Symbols};
+use xship_project::project::{Project, Session};
+use xship_project::{generate, preflight};
+
+use crate::output as dist;
+use crate::output::manifest::Manifest;
+use crate::output::sbom::Sboms;
+use crate::output::{Dist, Seal};
+use dirtiness::Watch;
+use images::Images;
+use packaging::Packaging;
+use recipes::Recipes;
+use timeline::Timeline;
+
+pub struct Options {
+    pub request: Request,
+    /// From the current folder. Default: `dist` at the workspace's root.
+    pub out: Option<Utf8PathBuf>,
+    pub allow_stale: bool,
+    pub no_sign: bool,
+    pub timings: bool,
+}
+
+/// Returns the output folder, and the manifest in it.
+pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Manifest)> {
+    let timeline = Timeline::new(session.reporter);
+    let session = &Session {
+        reporter: &timeline,
+        ..session.clone()
+    };
+    let reporter = session.reporter;
+    let timer = reporter.time("Plan");
+    options.request.out = options.out.as_ref().map(|out| session.dir.join(out));
+    let (project, mut plan) = preflight::plan(session, &mut options.request)?;
+    let seal = Seal::load(&project, plan.stamp.time, options.no_sign)?;
+    drop(timer);
+    if !options.allow_stale {
+        let _timer = reporter.time("Check generated files");
+        generate::check(session, &project).map_err(|error| {
+            error.and(
+                Error::new("generated files must be fresh for a release")
+                    .help("mend them, or go on regardless with --allow-stale"),
+            )
+        })?;
+    }
+    // One run at a time: a second would relink the binaries that the first is reading.
+    let scratch = project.workspace.scratch_dir().join("release");
+    let _lock = FolderLock::acquire(&scratch, reporter)?;
+    let prepared_since = (!plan.prepare.is_empty()).then(SystemTime::now);
+    if prepared_since.is_some() {
+        let _timer = reporter.time("Prepare");
+        prepare::run(session, &project, &plan)?;
+        options.request.prepared = true;
+        plan = preflight::replan(&project, &mut options.request)?;
+    }
+    if let Some(warnings) = plan.warnings.take() {
+        reporter.warn(warnings);
+    }
+    let out = dist::folder(session, &project, options.out.clone());
+    if options.out.is_none() {
+        dist::create_ignored(&project, &out)?;
+    }
+    let watch = Watch::new(
+        &project,
+        &plan,
+        options.request.worktree.take(),
+        &out,
+        prepared_since,
+    );
+    let manifest = make(session, &project, &plan, &seal, &watch, &scratch, &out)
+        .map_err(|error| error.map_text(|text| plan.secrets.redact(text)))?;
+    if options.timings {
+        let path = project.workspace.scratch_dir().join("timings.html");
+        let title = plan
+            .secrets
+            .redact(&format!("{} {}", plan.name, plan.version));
+        files::replace(&path, timeline.page(&title).as_bytes())?;
+        reporter.status("Timed", files::display(&session.dir, &path));
+    }
+    // The process is about to end, and freeing a large plan takes time.
+    std::mem::forget(plan);
+    Ok((out, manifest))
+}
+
+fn make(
+    session: &Session,
+    project: &Project,
+    plan: &Plan,
+    seal: &Seal,
+    watch: &Watch,
+    scratch: &Utf8Path,
+    out: &Utf8Path,
+) -> Result<Manifest> {
+    let reporter = session.reporter;
+    // Never freed, for the same reason as the plan.
+    let store = std::mem::ManuallyDrop::new(Store::new(scratch)?);
+    let assembler = Assembler {
+        plan,
+        root: project.root(),
+        store: &store,
+    };
+    let builds: Vec<_> = plan
+        .builds
+        .iter()
+        .enumerate()
+        .filter(|(_, build)| !build.bins.is_empty())
+        .collect();
+    if !builds.is_empty() {
+        let mut problems = Problems::default();
+        for spec in &plan.specs {
+            problems.take(assembler.rehearse(spec));
+        }
+        problems.finish()?;
+    }
+    let debug_paths: Vec<String> = plan
+        .specs
+        .iter()
+        .filter(|spec| spec.debug_package)
+        .map(|spec| spec.id.for_debug().file_name())
+        .collect();
+    let dist = Dist::open(
+        out,
+        plan.specs
+            .iter()
+            .map(|spec| &spec.path)
+            .chain(&debug_paths)
+            .map(String::as_str)
+            .chain(seal.paths(plan.specs.iter().map(|spec| spec.id.format))),
+        reporter,
+    )?;
+    let toolchains = toolchains(session, project, plan, scratch)?;
+    let images = Images::prepare(session, project, plan, &toolchains)?;
+
+    let stage = scratch.join("stage");
+    if stage.exists() {
+        std::fs::remove_dir_all(&stage).context(|| format!("cannot clear {stage}"))?;
+    }
+    let recipes = Recipes::open(scratch, out);
+    let mut compiled = BTreeSet::new();
+    let artifacts = Packaging {
+        assembler: &assembler,
+        dist: &dist,
+        recipes: &recipes,
+        images: &images,
+        sboms: &Sboms::new(project, plan, &toolchains, session.offline),
+        seal,
+        reporter,
+    }
+    .run(|feed| {
+        let jobs = builds.iter().map(|&(index, build)| compile::Job {
+            index,
+            build,
+            toolchain: &toolchains[&build.arch],
+        });
+        for batch in compile::batches::join(jobs.collect()) {
+            if !feed.has_failed() {
+                let ready = |index, name: &str, binary| feed.add(index, name, binary);
+                compiled.extend(compile::build(session, &batch, &plan.stamp, &stage, ready)?);
+            }
+        }
+        Ok(())
+    })?;
+
+    let mut manifest = Manifest::new(
+        plan.name.clone(),
+        plan.version.clone(),
+        plan.stamp.commit.clone(),
+    );
+    manifest.toolchains = toolchains
+        .iter()
+        .map(|(arch, toolchain)| (*arch, toolchain.record()))
+        .collect();
+    if let Some(reason) = watch.why_dirty(&compiled)? {
+        reporter.status("Dirty", plan.secrets.redact(&reason));
+        manifest.dirty = true;
+    }
+    manifest.time = plan.stamp.time;
+    manifest.covers = plan
+        .targets
+        .keys()
+        .map(|&arch| (arch, plan.asked.clone()))
+        .collect();
+    manifest.artifacts = artifacts;
+    let _timer = reporter.time("Write the manifest");
+    let manifest = dist.commit(manifest, seal)?;
+    if let Err(error) = recipes.save(|path| manifest.find(path).is_some()) {
+        reporter
+            .warn(error.help("the release is whole; the next run will write every artifact again"));
+    }
+    Ok(manifest)
+}
+
+/// Only for the architectures that have something to compile.
+fn toolchains(
+    session: &Session,
+    project: &Project,
+    plan: &Plan,
+    scratch: &Utf8Path,
+) -> Result<BTreeMap<Arch, Toolchain>> {
+    let builds = || plan.builds.iter().filter(|build| !build.bins.is_empty());
+    if builds().next().is_none() {
+        return Ok(BTreeMap::new());
+    }
+    let targets = plan
+        .targets
+        .values()
+        .filter(|target| builds().any(|build| build.arch == target.arch));
+    let toolchains = toolchain::provide(session, project, targets, &scratch.join("cargo"))?;
+    builds()
+        .filter(|build| build.options.symbols == Symbols::Split)
+        .try_for_each(|build| toolchains[&build.arch].check_objcopy())?;
+    Ok(toolchains)
+}

@@ -1,0 +1,224 @@
+//! A CycloneDX 1.6 bill of materials for one package and architecture.
+
+mod crates;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use serde_json::{Value, json};
+use xship_base::digest::hash_bytes;
+use xship_base::error::{Error, Result};
+use xship_build::toolchain::Toolchain;
+use xship_package::formats::Package;
+use xship_package::formats::oci::config::timestamp;
+use xship_package::model::{Arch, spdx};
+use xship_project::plan::{Origin, Plan, Spec};
+use xship_project::project::Project;
+use xship_project::workspace;
+
+use crates::{Crate, Graph, Source};
+
+const ROOT: &str = "package";
+const STD: &str = "rust-std";
+
+pub struct Sboms<'a> {
+    project: &'a Project,
+    plan: &'a Plan,
+    toolchains: &'a BTreeMap<Arch, Toolchain>,
+    offline: bool,
+    /// For each of the plan's builds, asked of Cargo when it is first wanted.
+    graphs: Vec<OnceLock<Result<Graph>>>,
+}
+
+/// The components and what each depends on, by their `bom-ref`.
+#[derive(Default)]
+struct Bill {
+    components: BTreeMap<String, Value>,
+    needs: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl<'a> Sboms<'a> {
+    pub fn new(
+        project: &'a Project,
+        plan: &'a Plan,
+        toolchains: &'a BTreeMap<Arch, Toolchain>,
+        offline: bool,
+    ) -> Self {
+        Self {
+            project,
+            plan,
+            toolchains,
+            offline,
+            graphs: plan.builds.iter().map(|_| OnceLock::new()).collect(),
+        }
+    }
+
+    /// `package` is what `spec` was assembled into.
+    pub fn describe(&self, spec: &Spec, package: &Package) -> Result<String> {
+        let mut bill = Bill::default();
+        bill.needs.entry(ROOT.to_owned()).or_default();
+        for (planned, entry) in spec.entries.iter().zip(&package.entries) {
+            if let (Some(Origin::Built { build, bin }), Some(body)) =
+                (planned.content(), entry.content())
+            {
+                let program = format!("file:{}", entry.path);
+                bill.add(ROOT, &program, json!({ "type": "file", "name": entry.path, "hashes": hashes(&hex::encode(body.sha256)) }));
+                self.add_linked(&mut bill, &program, *build, bin)?;
+            }
+        }
+        let Package { id, meta, time, .. } = package;
+        let mut root = json!({
+            "type": "application",
+            "bom-ref": ROOT,
+            "name": id.name,
+            "version": id.version.semver,
+            "description": meta.summary,
+            "purl": format!("pkg:generic/{}@{}?arch={}", encode(id.name.as_str()), encode(&id.version.semver.to_string()), id.arch),
+        });
+        add_license(&mut root, meta.spdx_license());
+        add_address(
+            &mut root,
+            "website",
+            meta.homepage.as_deref().unwrap_or_default(),
+        );
+        let dependencies = bill
+            .needs
+            .iter()
+            .map(|(user, needs)| json!({ "ref": user, "dependsOn": needs }));
+        let mut document = json!({
+            "bomFormat": "CycloneDX",
+            "specVersion": "1.6",
+            "version": 1,
+            "metadata": {
+                "timestamp": timestamp(*time),
+                "tools": { "components": [{ "type": "application", "name": "xship", "version": env!("CARGO_PKG_VERSION") }] },
+                "component": root,
+            },
+            "components": bill.components.into_values().collect::<Vec<_>>(),
+            "dependencies": dependencies.collect::<Vec<_>>(),
+        });
+        if let Some(commit) = &self.plan.stamp.commit {
+            document["metadata"]["properties"] =
+                json!([{ "name": "xship:commit", "value": commit }]);
+        }
+        document["serialNumber"] = json!(serial_number(&document));
+        Ok(format!("{document:#}\n"))
+    }
+
+    fn add_linked(&self, bill: &mut Bill, program: &str, index: usize, bin: &str) -> Result<()> {
+        let build = &self.plan.builds[index];
+        let toolchain = &self.toolchains[&build.arch];
+        let graph = self.graphs[index]
+            .get_or_init(|| Graph::read(self.project.root(), toolchain, build, self.offline));
+        let graph = graph.as_ref().map_err(Error::clone)?;
+        let has_bin = |name: &&String| {
+            self.project
+                .workspace
+                .find_crate(name)
+                .into_iter()
+                .flat_map(workspace::outputs::all)
+                .any(|(name, _)| name == bin)
+        };
+        let own = build
+            .crates
+            .iter()
+            .find(has_bin)
+            .and_then(|name| graph.member(name));
+        let own = own
+            .ok_or_else(|| Error::new(format!("`cargo tree` does not list the crate of {bin}")))?;
+
+        let mut std = json!({ "type": "library", "name": STD, "version": toolchain.record().rust, "description": "The Rust standard library" });
+        add_license(&mut std, Some("MIT OR Apache-2.0".to_owned()));
+        bill.add(program, STD, std);
+        let (mut queue, mut seen) = (vec![(program.to_owned(), own)], BTreeSet::new());
+        while let Some((user, krate)) = queue.pop() {
+            let purl = purl(krate);
+            bill.add(&user, &purl, component(krate, &purl));
+            if seen.insert(purl.clone()) {
+                queue.extend(graph.needs(krate).map(|next| (purl.clone(), next)));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Bill {
+    fn add(&mut self, user: &str, reference: &str, mut component: Value) {
+        component["bom-ref"] = json!(reference);
+        self.components.insert(reference.to_owned(), component);
+        self.needs.entry(reference.to_owned()).or_default();
+        self.needs
+            .entry(user.to_owned())
+            .or_default()
+            .insert(reference.to_owned());
+    }
+}
+
+fn component(krate: &Crate, purl: &str) -> Value {
+    let mut value =
+        json!({ "type": "library", "name": krate.name, "version": krate.version, "purl": purl });
+    add_license(&mut value, spdx(&krate.license));
+    add_address(&mut value, "vcs", &krate.repository);
+    if let Some(checksum) = &krate.checksum {
+        value["hashes"] = hashes(checksum);
+    }
+    value
+}
+
+fn purl(krate: &Crate) -> String {
+    let qualifier = match &krate.source {
+        Source::Registry(None) => String::new(),
+        Source::Registry(Some(index)) => format!("?repository_url={}", encode(index)),
+        Source::Git(address) => format!("?vcs_url={}", encode(address)),
+        // Without a qualifier it would name the registry's crate.
+        Source::Path(path) => format!(
+            "?download_url={}",
+            encode(&format!("file:./{}", path.as_deref().unwrap_or("..")))
+        ),
+    };
+    format!(
+        "pkg:cargo/{}@{}{qualifier}",
+        encode(&krate.name),
+        encode(&krate.version)
+    )
+}
+
+fn encode(text: &str) -> String {
+    let byte = |byte: u8| match byte.is_ascii_alphanumeric() || b".-_~:".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    text.bytes().map(byte).collect()
+}
+
+fn hashes(sha256: &str) -> Value {
+    json!([{ "alg": "SHA-256", "content": sha256 }])
+}
+
+fn add_license(component: &mut Value, expression: Option<String>) {
+    if let Some(expression) = expression {
+        component["licenses"] = json!([{ "expression": expression }]);
+    }
+}
+
+/// Cargo takes any text for an address, and the schema does not.
+fn add_address(component: &mut Value, kind: &str, address: &str) {
+    let is_legal = |c: char| c.is_ascii_alphanumeric() || "-._~:/?#@!$&'()*+,;=%".contains(c);
+    if address.contains("://") && address.chars().all(is_legal) {
+        component["externalReferences"] =
+            json!([{ "type": kind, "url": crates::without_credentials(address) }]);
+    }
+}
+
+/// A UUID of version 8, taken from the content so that it is the same on every run.
+fn serial_number(document: &Value) -> String {
+    let hex = hash_bytes(document.to_string().as_bytes());
+    format!(
+        "urn:uuid:{}-{}-8{}-8{}-{}",
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..15],
+        &hex[15..18],
+        &hex[18..30]
+    )
+}

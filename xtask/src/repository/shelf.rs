@@ -1,0 +1,276 @@
+//! One channel of one package manager: where its files lie, and the catalogue of what it holds.
+//!
+//! The catalogue lies in the index's folder, so that the two change in one step. It holds each
+//! package's entries, so that no package is read twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::ErrorKind;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use xship_base::digest::{hash_bytes, hash_file};
+use xship_base::error::{Context, Error, Result};
+use xship_package::formats::index::{Heading, Listing, SIGNATURES, apt, dnf};
+use xship_package::model::Format;
+use xship_package::sign::{PublicKey, Signer};
+
+use super::address::{Channel, Url};
+use super::swap;
+
+const CATALOGUE: &str = "xship-catalogue.json";
+/// A signed catalogue opens with this field, whose value signs the file without it. In a file of its
+/// own, an upload could part it from the catalogue.
+const SIGNED: &str = r#"{"signature":""#;
+const SCHEMA: u32 = 1;
+/// How long a superseded index stays, for clients and caches that still hold its Release or repomd.xml.
+const GRACE_SECONDS: u32 = 7 * 24 * 60 * 60;
+/// How many superseded indexes stay, however many releases come in that time.
+const MOST_RETIRED: usize = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Manager {
+    Apt,
+    Dnf,
+}
+
+impl Manager {
+    pub const BOTH: [Self; 2] = [Self::Apt, Self::Dnf];
+
+    pub fn format(self) -> Format {
+        match self {
+            Self::Apt => Format::Deb,
+            Self::Dnf => Format::Rpm,
+        }
+    }
+
+    /// A channel's folder, from the top.
+    pub fn folder(self, channel: &Channel) -> Utf8PathBuf {
+        Utf8Path::new(self.channels()).join(channel.as_str())
+    }
+
+    /// The folder that has one folder for each channel.
+    fn channels(self) -> &'static str {
+        match self {
+            Self::Apt => "apt/dists",
+            Self::Dnf => "rpm",
+        }
+    }
+}
+
+/// What is the same throughout a repository.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Settings {
+    pub name: String,
+    pub url: Option<Url>,
+    pub key: Option<Key>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Key {
+    pub fingerprint: String,
+    pub public: String,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct Catalogue {
+    schema: u32,
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// The index's date.
+    pub time: u32,
+    /// The SHA-256 of each file of the index.
+    files: BTreeMap<String, String>,
+    /// When each file of an earlier index was superseded.
+    retired: BTreeMap<String, u32>,
+    pub packages: Vec<Listing>,
+    /// The file as it was read.
+    #[serde(skip)]
+    text: String,
+}
+
+pub struct Shelf {
+    pub manager: Manager,
+    pub channel: Channel,
+    pub catalogue: Catalogue,
+}
+
+impl Shelf {
+    pub fn empty(manager: Manager, channel: Channel) -> Self {
+        Self {
+            manager,
+            channel,
+            catalogue: Catalogue::default(),
+        }
+    }
+
+    /// All that the repository at `top` has.
+    pub fn read_all(top: &Utf8Path) -> Result<Vec<Self>> {
+        let mut shelves = Vec::new();
+        for manager in Manager::BOTH {
+            let folder = top.join(manager.channels());
+            let entries = match folder.read_dir_utf8() {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                entries => entries.and_then(Iterator::collect::<Result<Vec<_>, _>>),
+            };
+            for entry in entries.context(|| format!("cannot read {folder}"))? {
+                // A link is another name for a channel.
+                let kind = entry.file_type();
+                if let Ok(channel) = entry.file_name().parse()
+                    && kind
+                        .context(|| format!("cannot read {}", entry.path()))?
+                        .is_dir()
+                {
+                    let mut shelf = Self::empty(manager, channel);
+                    let index = top.join(shelf.index());
+                    if has_files(&index)? {
+                        shelf.catalogue = read_catalogue(&index)?;
+                        shelves.push(shelf);
+                    }
+                }
+            }
+        }
+        shelves.sort_by_key(|shelf| (shelf.manager, shelf.channel.clone()));
+        Ok(shelves)
+    }
+
+    /// The catalogue comes back from a server, and all that it lists is about to be signed.
+    pub fn check_signature(&self, key: &PublicKey) -> Result<()> {
+        let parts = self
+            .catalogue
+            .text
+            .strip_prefix(SIGNED)
+            .and_then(|rest| rest.split_once("\","));
+        let holds = |(signature, rest): (&str, &str)| {
+            hex::decode(signature)
+                .is_ok_and(|signature| key.has_signed(format!("{{{rest}").as_bytes(), &signature))
+        };
+        match parts.is_some_and(holds) {
+            true => Ok(()),
+            false => Err(Error::new(format!(
+                "{} has changed since it was signed",
+                self.index().join(CATALOGUE)
+            ))
+            .help(
+                "restore it from a backup; if the change is yours, vouch for it with --change-key \
+                 while the key stays the same",
+            )),
+        }
+    }
+
+    /// The folder that clients are pointed at, from the top. Packages' paths start there.
+    pub fn base(&self) -> Utf8PathBuf {
+        match self.manager {
+            Manager::Apt => "apt".into(),
+            Manager::Dnf => self.manager.folder(&self.channel),
+        }
+    }
+
+    pub fn index(&self) -> Utf8PathBuf {
+        let channel = self.manager.folder(&self.channel);
+        match self.manager {
+            Manager::Apt => channel,
+            Manager::Dnf => channel.join(dnf::FOLDER),
+        }
+    }
+
+    /// Whether the index on disk is the one that the catalogue describes.
+    pub fn is_intact(&self, top: &Utf8Path) -> bool {
+        let index = top.join(self.index());
+        (self.catalogue.files.iter())
+            .all(|(path, sha256)| hash_file(&index.join(path)).is_ok_and(|it| it.0 == *sha256))
+    }
+
+    /// Writes the index of the catalogue's packages, and puts it in the old one's place.
+    pub fn write(&mut self, top: &Utf8Path, time: u32, signer: Option<&Signer>) -> Result<()> {
+        let folder = top.join(self.index());
+        let catalogue = &mut self.catalogue;
+        catalogue.schema = SCHEMA;
+        // apt ignores an index that is dated before the one it has.
+        catalogue.time = catalogue.time.max(time);
+        (catalogue.packages).sort_by(|a, b| a.file.path.cmp(&b.file.path));
+        let heading = Heading {
+            name: &catalogue.settings.name,
+            channel: self.channel.as_str(),
+            time: catalogue.time,
+        };
+        let mut files = match self.manager {
+            Manager::Apt => apt::index(&heading, &catalogue.packages, signer)?,
+            Manager::Dnf => dnf::index(&heading, &catalogue.packages, signer)?,
+        };
+        let current = (files.iter()).map(|(path, bytes)| (path.clone(), hash_bytes(bytes)));
+        let dropped = catalogue.supersede(current.collect());
+        let mut json = serde_json::to_string(catalogue).expect("a catalogue has string keys");
+        if let Some(signer) = signer {
+            let signature = hex::encode(signer.sign(json.as_bytes())?);
+            json = format!("{SIGNED}{signature}\",{}", &json[1..]);
+        }
+        // First, so that where files must move one by one, the next run sees what is unfinished.
+        files.insert(0, (CATALOGUE.to_owned(), json.into_bytes()));
+        swap::replace_folder(top, &folder, &files, &dropped)
+    }
+}
+
+impl Catalogue {
+    /// Notes the files of a new index, and returns the old ones that may go.
+    fn supersede(&mut self, current: BTreeMap<String, String>) -> Vec<String> {
+        let previous = std::mem::replace(&mut self.files, current);
+        // Each index gets a time of its own, so that those of one second can be counted.
+        let after_last = self
+            .retired
+            .values()
+            .max()
+            .map_or(0, |last| last.saturating_add(1));
+        let now = self.time.max(after_last);
+        self.retired
+            .extend(previous.into_keys().map(|path| (path, now)));
+        self.retired
+            .retain(|path, _| !self.files.contains_key(path));
+        let times: BTreeSet<u32> = self.retired.values().copied().collect();
+        let oldest = times.into_iter().nth_back(MOST_RETIRED - 1).unwrap_or(0);
+        let oldest = oldest.max(self.time.saturating_sub(GRACE_SECONDS));
+        let expired =
+            |path: &String, since: &mut u32| *since < oldest || SIGNATURES.contains(&&**path);
+        let dropped = self.retired.extract_if(.., expired);
+        dropped.map(|(path, _)| path).collect()
+    }
+}
+
+fn has_files(folder: &Utf8Path) -> Result<bool> {
+    match folder.read_dir() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        files => Ok(files
+            .context(|| format!("cannot read {folder}"))?
+            .next()
+            .is_some()),
+    }
+}
+
+fn read_catalogue(index: &Utf8Path) -> Result<Catalogue> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        schema: u32,
+    }
+
+    let path = index.join(CATALOGUE);
+    let text = match fs::read_to_string(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(Error::new(format!(
+                "{index} has no {CATALOGUE}, so a new index would lose the packages that it lists"
+            ))
+            .help("if xship made it, restore that file; else choose another folder with --to"));
+        }
+        text => text.context(|| format!("cannot read {path}"))?,
+    };
+    let damaged = |error| {
+        Error::new(format!("{path} is damaged: {error}"))
+            .help("restore it from the server, or from a backup")
+    };
+    let Versioned { schema } = serde_json::from_str(&text).map_err(damaged)?;
+    if schema != SCHEMA {
+        return Err(Error::new(format!("{path} has the schema {schema}"))
+            .help("a later xship wrote it: use that one"));
+    }
+    let catalogue = serde_json::from_str(&text).map_err(damaged)?;
+    Ok(Catalogue { text, ..catalogue })
+}
