@@ -203,8 +203,8 @@ impl Problems {
         }
     }
 
-    /// The value, or `None` with its error noted.
-    pub fn take<T>(&mut self, result: Result<T>) -> Option<T> {
+    /// Returns the value, or records the error and returns `None`.
+    pub fn record<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.push(error)).ok()
     }
 

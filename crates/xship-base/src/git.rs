@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use semver::Version;
 
-use crate::error::{Context, Error, Result};
+use crate::error::Result;
+use crate::process::Call;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -42,23 +43,18 @@ impl Git {
         command
     }
 
-    /// What a command prints, without the final newline. Failure is an error.
+    pub fn call<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
+        Call::of(self.command()).args(args)
+    }
+
+    /// What a git command prints, without the final newline.
     pub fn read<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
-        let output = self
-            .command()
-            .args(args)
-            .output()
-            .context(|| "cannot run git")
-            .map_err(|error| error.help("the workspace is in a git repository, so install git"))?;
-        if !output.status.success() {
-            return Err(Error::new(format!(
-                "git failed: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            )));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end_matches('\n')
-            .to_owned())
+        self.call(args).read().map_err(|error| {
+            if error.to_string().starts_with("cannot run") {
+                return error.help("the workspace is in a git repository, so install git");
+            }
+            error
+        })
     }
 
     /// The checked-out commit; `None` before the first one.

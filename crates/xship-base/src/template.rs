@@ -78,7 +78,7 @@ pub fn render(
                 .at(locate(inside - 2..inside + length + 2))
                 .help(format!("there are no filters or expressions; {LITERAL}"))),
         };
-        output.extend(problems.take(value));
+        output.extend(problems.record(value));
         done = inside + length + 2;
         if output.len() > LONGEST_RESULT {
             let message = format!("this text grows past {} MiB", LONGEST_RESULT >> 20);

@@ -50,7 +50,7 @@ impl Project {
     /// file is among the problems.
     pub fn load_leniently(session: &Session, problems: &mut Problems) -> Result<Self> {
         let project = Self::read(session, problems)?;
-        problems.take(lock::check(project.root()));
+        problems.record(lock::check(project.root()));
         Ok(project)
     }
 
@@ -75,7 +75,7 @@ impl Project {
             notes: Vec::new(),
         };
         if project.config.package.is_empty() {
-            problems.take(project.import(&session.variants));
+            problems.record(project.import(&session.variants));
             project.imported = !project.config.package.is_empty();
         } else if !session.variants.is_empty() {
             let name = &project.config.source.name;

@@ -42,7 +42,7 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
     let parts: Vec<Part> = options
         .folders
         .iter()
-        .filter_map(|name| problems.take(Part::read(&session.dir, name)))
+        .filter_map(|name| problems.record(Part::read(&session.dir, name)))
         .collect();
     std::mem::take(&mut problems).finish()?;
     let first = parts
@@ -56,9 +56,9 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
     manifest.time = first.manifest.time;
     let mut files: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for part in &parts {
-        problems.take(part.check_release(first));
+        problems.record(part.check_release(first));
         let intact = checked::check_files(&part.manifest, &part.folder, &part.name);
-        problems.take(
+        problems.record(
             intact
                 .map_err(|error| error.help("copy that job's output again, or run the job again")),
         );
@@ -70,10 +70,10 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
                 .push((part, artifact));
         }
     }
-    problems.take(check_checkout(&project, first));
-    problems.take(coverage::complete(&project, &mut manifest, &options.arches));
+    problems.record(check_checkout(&project, first));
+    problems.record(coverage::complete(&project, &mut manifest, &options.arches));
     let seal = problems
-        .take(Seal::load(&project, manifest.time, options.no_sign))
+        .record(Seal::load(&project, manifest.time, options.no_sign))
         .unwrap_or_default();
     std::mem::take(&mut problems).finish()?;
 
@@ -91,7 +91,7 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
         };
         manifest.artifacts.extend(
             problems
-                .take(artifact)
+                .record(artifact)
                 .inspect(|_| session.reporter.detail("Merged", *path)),
         );
     }

@@ -37,7 +37,7 @@ pub fn run(
     let mut problems = Problems::default();
     let runners: Vec<_> = targets
         .values()
-        .filter_map(|target| problems.take(emulator::runner(session, &project, target)))
+        .filter_map(|target| problems.record(emulator::runner(session, &project, target)))
         .collect();
     problems.finish()?;
     let toolchains = toolchain::provide_for(

@@ -9,9 +9,9 @@ use xship_project::project::{Project, Session};
 pub fn run(session: &Session) -> Outcome {
     let mut problems = Problems::default();
     let loaded = Project::load_leniently(session, &mut problems);
-    match problems.take(loaded) {
+    match problems.record(loaded) {
         Some(project) => {
-            problems.take(preflight::check(&project));
+            problems.record(preflight::check(&project));
             check_all(session, &project, problems)
         }
         None => Outcome {

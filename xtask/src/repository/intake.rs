@@ -57,7 +57,7 @@ impl Intake<'_> {
             arrivals.extend(
                 listed
                     .into_iter()
-                    .filter_map(|arrival| problems.take(arrival.and_then(admit))),
+                    .filter_map(|arrival| problems.record(arrival.and_then(admit))),
             );
         }
         problems.finish()?;

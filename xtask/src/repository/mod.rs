@@ -84,9 +84,9 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome> {
     let channel = request.channel.clone();
     let channel = channel.unwrap_or(Channel::default_for(dist.is_preview()));
     let mut problems = Problems::default();
-    problems.take(destination::check_folder(&top, &dist.folder));
+    problems.record(destination::check_folder(&top, &dist.folder));
     let is_stable = destination::is_stable(&top, &channel);
-    problems.take(check_release(&project, &dist, &request, is_stable));
+    problems.record(check_release(&project, &dist, &request, is_stable));
     if signer.is_none() && !request.allow_unsigned {
         problems.push(unsigned(&project, &top));
     }
@@ -179,15 +179,15 @@ fn check_release(
 ) -> Result<()> {
     let mut problems = Problems::default();
     if !request.allow_dirty {
-        problems.take(dist.require_clean());
+        problems.record(dist.require_clean());
     }
     let destination = is_stable.then_some("the channel stable");
-    problems.take(tag::check(project, dist, destination));
+    problems.record(tag::check(project, dist, destination));
     let mut packages = dist.manifest.clone();
     for asked in packages.covers.values_mut() {
         asked.retain(|format, _| format.is_managed());
     }
-    problems.take(coverage::complete(project, &mut packages, &request.arches));
+    problems.record(coverage::complete(project, &mut packages, &request.arches));
     problems.finish()
 }
 

@@ -61,7 +61,7 @@ impl Assembler<'_> {
         let mut problems = Problems::default();
         let (entries, loadables): (Vec<_>, Vec<_>) = loaded
             .into_iter()
-            .filter_map(|result| problems.take(result))
+            .filter_map(|result| problems.record(result))
             .unzip();
         let loadables: Vec<Loadable> = loadables.into_iter().flatten().collect();
 
@@ -74,7 +74,7 @@ impl Assembler<'_> {
             entries,
         };
         if spec.id.format.is_managed() {
-            problems.take(libraries::relate(&mut package, spec, &loadables));
+            problems.record(libraries::relate(&mut package, spec, &loadables));
             depend_for_scripts(&mut package, spec);
             self.explain_static_programs(&mut package, &loadables)?;
         }

@@ -76,7 +76,7 @@ impl Composer<'_> {
             user,
         };
         let mut problems = Problems::default();
-        problems.take(start.check_command());
+        problems.record(start.check_command());
         for (path, (entry, _)) in overlay
             .layer
             .iter()
@@ -84,14 +84,14 @@ impl Composer<'_> {
         {
             match entry.content() {
                 Some(Origin::Built { .. }) if needs_glibc => {
-                    problems.take(start.loader().expect_glibc(path))
+                    problems.record(start.loader().expect_glibc(path))
                 }
                 Some(
                     Origin::Built { .. }
                     | Origin::Disk {
                         inspect_elf: true, ..
                     },
-                ) => problems.take(start.loader().check(path)),
+                ) => problems.record(start.loader().check(path)),
                 _ => None,
             };
         }
@@ -166,7 +166,7 @@ impl Composer<'_> {
             .collect();
         let mut problems = Problems::default();
         for entry in self.spec.entries.iter().chain(&folders) {
-            problems.take(overlay.add(entry, accounts));
+            problems.record(overlay.add(entry, accounts));
         }
         for (path, table) in ACCOUNT_FILES
             .into_iter()
@@ -176,7 +176,7 @@ impl Composer<'_> {
             let is_lacking = overlay.tree.find(path).is_none()
                 && (settings.user.is_some() || accounts.users.changed);
             if table.changed || is_lacking {
-                problems.take(overlay.write(path, table.text()));
+                problems.record(overlay.write(path, table.text()));
             }
         }
         problems.finish().map(|()| overlay)

@@ -118,8 +118,9 @@ pub fn provide_for<'a>(
             .entry(name)
             .or_insert_with(|| Rust::provide(session, root, name))
             .clone();
-        problems
-            .take(rust.and_then(|rust| Ok((target, check(project, &rust, target, purpose)?, rust))))
+        problems.record(
+            rust.and_then(|rust| Ok((target, check(project, &rust, target, purpose)?, rust))),
+        )
     });
     let checked: Vec<_> = checked.collect();
     std::mem::take(&mut problems).finish()?;
@@ -129,7 +130,7 @@ pub fn provide_for<'a>(
         .iter()
         .any(|(target, ..)| target.linker == Linker::Zig)
     {
-        let found = problems.take(
+        let found = problems.record(
             zig::wanted_version(project)
                 .and_then(|version| Zig::provide(session, &cache, &version)),
         );
@@ -144,7 +145,7 @@ pub fn provide_for<'a>(
     arguments.extend(session.offline.then(|| "--offline".to_owned()));
     arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
     for (target, (config, cross_gcc), rust) in checked {
-        let Some(std) = problems.take(stdlib::provide(session, &rust, &cache, &target.triple))
+        let Some(std) = problems.record(stdlib::provide(session, &rust, &cache, &target.triple))
         else {
             continue;
         };

@@ -43,7 +43,7 @@ pub fn messages(
     let mut uses: BTreeMap<_, Vec<Call>> = BTreeMap::new();
     for call in found
         .into_iter()
-        .filter_map(|calls| problems.take(calls))
+        .filter_map(|calls| problems.record(calls))
         .flatten()
     {
         uses.entry((call.id.clone(), call.context.clone()))
@@ -52,7 +52,7 @@ pub fn messages(
     }
     let messages = uses
         .values()
-        .filter_map(|calls| problems.take(message(calls)))
+        .filter_map(|calls| problems.record(message(calls)))
         .collect();
     problems.finish().map(|()| messages)
 }

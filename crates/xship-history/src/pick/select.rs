@@ -35,7 +35,7 @@ pub fn choose(
     let names = words
         .filter(|word| !word.is_empty())
         .map(|word| parse(repo, word));
-    let names: Vec<Name> = names.filter_map(|name| problems.take(name)).collect();
+    let names: Vec<Name> = names.filter_map(|name| problems.record(name)).collect();
     problems.finish()?;
     if names.is_empty() {
         return Err(
@@ -101,7 +101,7 @@ fn find(
     for name in names {
         match name {
             Name::Pull(number) => {
-                let places = problems.take(landed(repo, history, *number, github));
+                let places = problems.record(landed(repo, history, *number, github));
                 for at in places.unwrap_or_default() {
                     let mut change = history[at].clone();
                     change.message.pr = Some(*number);

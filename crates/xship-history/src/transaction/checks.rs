@@ -20,7 +20,7 @@ impl Baseline {
         let project = Project::load(&session)?;
         let mut problems = Problems::default();
         for step in [Step::Pins, Step::Translations] {
-            problems.take(step.run(&session, &project, Mode::Check).result());
+            problems.record(step.run(&session, &project, Mode::Check).result());
         }
         let mut fitting = Vec::new();
         for lock in tree.tracked_named("Cargo.lock")? {

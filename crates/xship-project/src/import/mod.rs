@@ -73,7 +73,7 @@ pub fn convert(
     let mut targets = Targets::default();
     for krate in &workspace.crates {
         let drafts = problems
-            .take(drafts(workspace, config, krate, variants, &mut offered))
+            .record(drafts(workspace, config, krate, variants, &mut offered))
             .unwrap_or_default();
         for draft in &drafts {
             targets.add(draft);
@@ -91,7 +91,7 @@ pub fn convert(
     let (mut out, mut notes, mut names) = (value::Writer::default(), Vec::new(), BTreeMap::new());
     for package in &mut packages {
         let name = package.name.text.parse::<PackageName>();
-        let Some(name) = problems.take(name.map_err(|error| error.at(package.name.at.clone())))
+        let Some(name) = problems.record(name.map_err(|error| error.at(package.name.at.clone())))
         else {
             continue;
         };

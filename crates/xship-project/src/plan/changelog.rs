@@ -30,7 +30,7 @@ pub fn shipped_by(subject: &Subject) -> Option<Arc<Source>> {
     }
     let root = source_crate(subject).map(|_| planner.project.root());
     let path = place::find(subject.member.krate.map(crate_dir), root)?;
-    planner.take(planner.sources.text(&path))
+    planner.record(planner.sources.text(&path))
 }
 
 /// The changelogs that follow the release's version, each with the packages that ship it.

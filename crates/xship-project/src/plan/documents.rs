@@ -160,7 +160,7 @@ fn find(
     paths
         .into_iter()
         .flatten()
-        .filter_map(|path| planner.take(sources.text(&path)))
+        .filter_map(|path| planner.record(sources.text(&path)))
         .collect()
 }
 

@@ -99,7 +99,7 @@ fn follow_dangling_links(planner: &Planner, specs: &mut [Spec]) {
             if specs.iter().any(|spec| spec.installs(&target)) {
                 continue;
             }
-            let Some(mut entry) = planner.take(content) else {
+            let Some(mut entry) = planner.record(content) else {
                 continue;
             };
             if format.is_managed() {

@@ -34,7 +34,7 @@ impl<'a> Member<'a> {
         let mut members: Vec<Self> = Vec::new();
         let mut add = |name: &str, key: Option<&'a Text>, table: Package| {
             let place = |error: Error| key.map_or(error.clone(), |key| error.at(config.at(key)));
-            let Some(name) = planner.take(name.parse::<PackageName>().map_err(place)) else {
+            let Some(name) = planner.record(name.parse::<PackageName>().map_err(place)) else {
                 return;
             };
             if members.iter().any(|member| member.name == name) {
@@ -237,7 +237,7 @@ pub fn select(planner: &Planner, members: &[Member], asked: &[String]) -> BTreeS
             .parse()
             .ok()
             .filter(|name| names().any(|known| known == name));
-        planner.take(
+        planner.record(
             name.ok_or_else(|| Error::unknown("package", text, names().map(PackageName::as_str))),
         )
     };

@@ -65,7 +65,7 @@ pub fn read(
     }
     for (name, typed) in all {
         if let Some(&(_, slot)) = slots.iter().find(|(known, _)| *known == name) {
-            let script = planner.take(script(subject, lifecycle, slot, typed));
+            let script = planner.record(script(subject, lifecycle, slot, typed));
             lifecycle
                 .own_scripts
                 .extend(script.map(|script| (slot, script)));
@@ -203,7 +203,7 @@ fn in_folder<'a>(subject: &Subject, known: &[&'static str]) -> BTreeMap<&'static
                     Syntax::of_script(text)
                 }
             };
-            let read = scope.planner.take(scope.read(&path, None, syntax));
+            let read = scope.planner.record(scope.read(&path, None, syntax));
             all.extend(read.map(|(text, source)| {
                 (
                     file,

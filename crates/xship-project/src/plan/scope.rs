@@ -74,8 +74,8 @@ impl<'a> Planner<'a> {
         self.warnings.borrow_mut().push(warning);
     }
 
-    pub fn take<T>(&self, result: Result<T>) -> Option<T> {
-        self.errors.borrow_mut().take(result)
+    pub fn record<T>(&self, result: Result<T>) -> Option<T> {
+        self.errors.borrow_mut().record(result)
     }
 
     /// Notes a mistake in a string of the config.
@@ -167,7 +167,7 @@ impl<'a> Scope<'a> {
     ) -> Option<T> {
         let location = self.planner.project.config.at(text);
         self.used_env.set(false);
-        let rendered = self.planner.take(template::render(
+        let rendered = self.planner.record(template::render(
             text,
             |span| location.narrow(&text[span]),
             |name, before| syntax.protect(name, self.lookup(name)?, before),
@@ -179,7 +179,7 @@ impl<'a> Scope<'a> {
             self.planner.secrets().hide_string(&rendered, text.trim());
         }
         self.planner
-            .take(parse(rendered.trim()).map_err(|error| error.at(location)))
+            .record(parse(rendered.trim()).map_err(|error| error.at(location)))
     }
 
     pub fn value<T: FromStr<Err = Error>>(&self, text: &Text) -> Option<T> {

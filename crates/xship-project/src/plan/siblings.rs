@@ -22,7 +22,7 @@ pub fn check(planner: &Planner, specs: &[Spec], wanted: impl Fn(&Spec) -> bool) 
             .collect();
         for spec in siblings.iter().filter(|spec| wanted(spec)) {
             for command in &spec.unit_commands {
-                planner.take(command.check(spec, &siblings));
+                planner.record(command.check(spec, &siblings));
             }
         }
         if siblings.len() > 1 {

@@ -26,13 +26,13 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
         );
     }
     if let Some(tags) = problems
-        .take(project.config.tag_pattern())
+        .record(project.config.tag_pattern())
         .filter(|_| request.snapshot)
     {
-        request.version = problems.take(snapshot_version(project.root(), &tags));
+        request.version = problems.record(snapshot_version(project.root(), &tags));
     }
     let plan = draft(&project, request, &mut problems);
-    problems.take(upgrade::check(session, &project, request, &plan));
+    problems.record(upgrade::check(session, &project, request, &plan));
     problems.finish()?;
     if plan.specs.is_empty() {
         return Err(Error::new("there is nothing to release").help(match project.config.package.is_empty() && request.packages.is_empty() {
@@ -57,10 +57,10 @@ pub fn replan(project: &Project, request: &mut Request) -> Result<Plan> {
 /// The plan can be acted on only if this adds nothing to `problems`.
 fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> Plan {
     request.worktree = problems
-        .take(Worktree::read(project.root()))
+        .record(Worktree::read(project.root()))
         .flatten()
         .map(Arc::new);
-    let stamp = problems.take(
+    let stamp = problems.record(
         project
             .config
             .tag_pattern()
@@ -81,7 +81,7 @@ fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> P
         {
             let checked = syntax::check(script, sh_is_bash);
             problems
-                .take(checked.map_err(|error| error.map_text(|text| plan.secrets.redact(text))));
+                .record(checked.map_err(|error| error.map_text(|text| plan.secrets.redact(text))));
         }
     }
     plan

@@ -22,7 +22,7 @@ pub fn check(session: &Session, project: &Project, request: &Request, plan: &Pla
     let mut problems = Problems::default();
     if !request.snapshot {
         let versions = tags.iter().map(|tag| &tag.version);
-        problems.take(check_order(&formats, &plan.version, versions));
+        problems.record(check_order(&formats, &plan.version, versions));
     }
     // Most machines have the last stable release, and some a later pre-release.
     tags.retain(|tag| tag.version < plan.version);
@@ -57,8 +57,8 @@ pub fn check(session: &Session, project: &Project, request: &Request, plan: &Pla
                 .collect();
             let upgrade = Upgrade { tag, old, spec };
             upgrade.check_kinds(&mut problems);
-            problems.take(upgrade.check_takeovers());
-            problems.take(upgrade.check_config_moves(&specs));
+            problems.record(upgrade.check_takeovers());
+            problems.record(upgrade.check_config_moves(&specs));
         }
     }
     problems.finish()

@@ -173,7 +173,7 @@ fn compare(
         .help("release a new version, and let `xship publish` make its release"));
     }
     if release.draft || items.iter().any(|item| item.action == Action::Replace) {
-        problems.take(check_leftovers(tag, held.keys()));
+        problems.record(check_leftovers(tag, held.keys()));
     }
     problems.finish()
 }

@@ -48,7 +48,7 @@ impl<'a> Pushes<'a> {
                     Held::Denied if !request.first_push => return Err(denied(&reference.name)),
                     Held::Denied | Held::Nothing => Ok(Action::Upload),
                 };
-                let item = problems.take(action).map(|action| Item {
+                let item = problems.record(action).map(|action| Item {
                     name: reference.name.clone(),
                     path: artifact.path.clone(),
                     action,

@@ -90,25 +90,25 @@ pub fn run(session: &Session, request: &Request) -> Result<Outcome> {
     let dist = Checked::open(session, &project, request.out.as_deref())?;
     let mut problems = Problems::default();
     // A part of an index would take `latest` away from the other architectures.
-    problems.take(coverage::complete(
+    problems.record(coverage::complete(
         &project,
         &mut dist.manifest.clone(),
         &request.arches,
     ));
     if !request.allow_dirty {
-        problems.take(dist.require_clean());
+        problems.record(dist.require_clean());
     }
     // GitHub is asked for its own tag, which this clone need not have.
     let is_final = request.only == Some(Destination::Images) && !dist.is_preview();
     let destination = is_final.then_some("a registry under a final version");
-    problems.take(tag::check(&project, &dist, destination));
+    problems.record(tag::check(&project, &dist, destination));
     let images = (request.only != Some(Destination::GitHub))
         .then(|| images::Pushes::plan(session, &dist, request))
-        .and_then(|plan| problems.take(plan))
+        .and_then(|plan| problems.record(plan))
         .flatten();
     let mut release = (request.only != Some(Destination::Images))
         .then(|| github::Release::plan(session, &project, &dist, request))
-        .and_then(|plan| problems.take(plan));
+        .and_then(|plan| problems.record(plan));
     problems.finish()?;
 
     if !request.dry_run {

@@ -47,7 +47,8 @@ impl<'a> Images<'a> {
                 continue;
             };
             let base = Foundation::load(session, project.root(), &image.settings.base, arch);
-            let Some(base) = problems.take(base.map_err(|error| error.at(image.location.clone())))
+            let Some(base) =
+                problems.record(base.map_err(|error| error.at(image.location.clone())))
             else {
                 continue;
             };
@@ -58,13 +59,14 @@ impl<'a> Images<'a> {
                 base,
                 stamp: &plan.stamp,
             };
-            problems.take(composer.rehearse(toolchains.get(&arch).is_some_and(links_glibc)));
+            problems.record(composer.rehearse(toolchains.get(&arch).is_some_and(links_glibc)));
             let gathering = all.entry(&spec.path).or_default();
             gathering.composers.insert(arch, composer);
             gathering.latest = image.wants_latest
                 && is_stable(&spec.id.version.semver)
                 && *is_newest.get_or_insert_with(|| {
-                    problems.take(is_newest_release(session, project, &plan.version)) == Some(true)
+                    problems.record(is_newest_release(session, project, &plan.version))
+                        == Some(true)
                 });
         }
         problems.finish().map(|()| Self(all))

@@ -128,7 +128,7 @@ fn make(
     if !builds.is_empty() {
         let mut problems = Problems::default();
         for spec in &plan.specs {
-            problems.take(assembler.rehearse(spec));
+            problems.record(assembler.rehearse(spec));
         }
         problems.finish()?;
     }

@@ -85,7 +85,7 @@ impl Packaging<'_> {
             while let Some((spec, binaries)) = next() {
                 let made = self.make(spec, &binaries);
                 let mut artifacts = artifacts.lock().unwrap();
-                artifacts.extend(problems.lock().unwrap().take(made).into_iter().flatten());
+                artifacts.extend(problems.lock().unwrap().record(made).into_iter().flatten());
                 self.reporter.report(Event::Progress {
                     task: TASK.to_owned(),
                     done: artifacts.len() as u64,
@@ -104,7 +104,7 @@ impl Packaging<'_> {
             };
             feed.release();
             let compiled = compile(&mut feed);
-            problems.lock().unwrap().take(compiled);
+            problems.lock().unwrap().record(compiled);
         });
         self.reporter.report(Event::Finished {
             task: TASK.to_owned(),

@@ -57,7 +57,7 @@ pub fn load_all<'a>(project: &'a Project, problems: &mut Problems) -> Vec<Genera
     taken.extend(translations::outputs(project).map(|path| (path.clone(), path.into_string())));
     let mut generators = Vec::new();
     for (name, settings) in &project.config.codegen {
-        let Some(generator) = problems.take(Generator::load(project, name, settings)) else {
+        let Some(generator) = problems.record(Generator::load(project, name, settings)) else {
             continue;
         };
         let path = generator.output.path();

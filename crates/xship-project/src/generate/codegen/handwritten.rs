@@ -107,7 +107,7 @@ impl<'a> Ledger<'a> {
                 || says_generated(&old);
             if is_edited_output && !is_removed {
                 return problems
-                    .take(self.copy_aside(session, path, &old))
+                    .record(self.copy_aside(session, path, &old))
                     .is_some();
             }
             let verb = if is_removed { "remove" } else { "overwrite" };

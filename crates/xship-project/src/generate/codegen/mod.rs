@@ -42,7 +42,7 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
     let ledger = Ledger::load(project, options.trusts_index);
     let mut made = Digests::new();
     let mut stale: Vec<&Generator> = Vec::new();
-    for wave in problems.take(waves).unwrap_or_default() {
+    for wave in problems.record(waves).unwrap_or_default() {
         if mode == Mode::Write && !problems.is_empty() {
             break;
         }
@@ -53,7 +53,7 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
             .collect();
         let mut found = Vec::new();
         for (job, result) in wave.iter().zip(results) {
-            let (more, digests) = problems.take(result).unwrap_or_default();
+            let (more, digests) = problems.record(result).unwrap_or_default();
             made.extend(digests);
             if mode == Mode::Check {
                 for change in &more {
@@ -61,7 +61,7 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
                 }
             }
             let more = ledger.spare(session, job.generator, more, mode, &mut problems);
-            let more = problems.take(more).unwrap_or_default();
+            let more = problems.record(more).unwrap_or_default();
             let reads = |other: &&&Generator| job.reads.contains(&other.name);
             if let Some(source) = stale.iter().find(reads).filter(|_| mode == Mode::Check) {
                 session.reporter.warn(Error::new(format!(
@@ -74,7 +74,10 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
         }
         // The next wave reads this one's output from the tree.
         if mode == Mode::Check
-            || problems.is_empty() && problems.take(sync::apply(project.root(), &found)).is_some()
+            || problems.is_empty()
+                && problems
+                    .record(sync::apply(project.root(), &found))
+                    .is_some()
         {
             changes.extend(found);
         }

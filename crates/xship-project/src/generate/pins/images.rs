@@ -13,13 +13,13 @@ pub fn check(project: &Project, changes: &[Change], problems: &mut Problems) {
     for text in project.pins.image_files() {
         let listed = FileSet::new(project.root(), text, project.pins.at(text))
             .and_then(|files| files.list_some(&project.workspace));
-        for path in problems.take(listed).unwrap_or_default() {
+        for path in problems.record(listed).unwrap_or_default() {
             let changed = changes.iter().find(|change| change.path == path);
             let bytes = match changed.and_then(|change| change.new.as_ref()) {
                 Some(content) => Ok(content.bytes().to_vec()),
                 None => super::read(project.root(), &path).map(|text| text.bytes),
             };
-            let source = super::quotable(&path, &problems.take(bytes).unwrap_or_default());
+            let source = super::quotable(&path, &problems.record(bytes).unwrap_or_default());
             let mut scanner = Scanner::default();
             let mut start = 0;
             for line in source.text.split_inclusive('\n') {
@@ -30,7 +30,7 @@ pub fn check(project: &Project, changes: &[Change], problems: &mut Problems) {
                 for (written, image) in scanner.image_in(text).into_iter().chain(keyed) {
                     let from = start + (written.as_ptr().addr() - line.as_ptr().addr());
                     let at = source.at(from..from + written.len());
-                    problems.take(judge(&image).map_err(|error| error.at(at)));
+                    problems.record(judge(&image).map_err(|error| error.at(at)));
                 }
                 start += line.len();
             }

@@ -27,7 +27,7 @@ pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change>
         let version = version.map_err(|error| error.at(project.pins.at(&pin.version)));
         // A version that is only substituted may be any text.
         if let Some(version) = (!pin.refs.is_empty())
-            .then(|| problems.take(version))
+            .then(|| problems.record(version))
             .flatten()
         {
             wanted.push(Wanted { name, pin, version });
@@ -45,7 +45,7 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
     let mut problems = Problems::default();
     let new = version.spelled_like(pin.version.trim());
     if new != pin.version.trim() {
-        problems.take(digest::check_config(project, name));
+        problems.record(digest::check_config(project, name));
     }
     if version::without_digest(&pin.version) != pin.version.as_str()
         && version::without_digest(&new) == new

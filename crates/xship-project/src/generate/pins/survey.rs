@@ -36,9 +36,9 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
     for Wanted { name, pin, version } in pins {
         for reference in &pin.refs {
             let at = project.pins.at(&reference.pattern);
-            let pattern = problems.take(Pattern::parse(&reference.pattern, &at, version));
+            let pattern = problems.record(Pattern::parse(&reference.pattern, &at, version));
             let is_listed = *listed.entry(&reference.path).or_insert_with(|| {
-                let paths = problems.take(list(project, reference));
+                let paths = problems.record(list(project, reference));
                 for path in paths.iter().flatten() {
                     let refs = files.entry(path.clone()).or_default();
                     refs.insert(&reference.path);
@@ -53,7 +53,7 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
         }
     }
     let search = Search::new(sought.iter().map(|it| &it.pattern).collect());
-    let Some(search) = problems.take(search) else {
+    let Some(search) = problems.record(search) else {
         return Vec::new();
     };
     let results: Vec<_> = files
@@ -64,7 +64,7 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
     let mut changes = Vec::new();
     for (found, change) in results {
         matched.extend(found);
-        changes.extend(problems.take(change).flatten());
+        changes.extend(problems.record(change).flatten());
     }
     for (index, it) in sought.iter().enumerate() {
         if !matched.contains(&index) {
@@ -179,7 +179,7 @@ fn rewrite<'a>(
     new.extend(&old[done..]);
     for (name, wanted, at, start) in moved {
         let before = (old, at.span.start);
-        mistakes.take(digest::check(name, wanted, before, (&new, start), at));
+        mistakes.record(digest::check(name, wanted, before, (&new, start), at));
     }
     mistakes.finish()?;
     Ok(stale.finish().err().map(|reasons| (new, reasons)))

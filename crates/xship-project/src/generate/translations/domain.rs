@@ -88,11 +88,12 @@ impl<'a> Domain<'a> {
         }
         let mut problems = Problems::default();
         let bindata = settings.bindata.as_ref().and_then(|text| {
-            problems
-                .take(bindata_path(project.root(), text).map_err(|error| error.at(config.at(text))))
+            problems.record(
+                bindata_path(project.root(), text).map_err(|error| error.at(config.at(text))),
+            )
         });
         let messages = (!settings.sources.is_empty())
-            .then(|| problems.take(sources::messages(project, name, settings)))
+            .then(|| problems.record(sources::messages(project, name, settings)))
             .flatten();
         let catalogues = find_catalogues(project.root(), &folder, &mut problems);
         problems.finish()?;
@@ -254,7 +255,7 @@ fn find_catalogues(
                 None => Ok(()),
             }
         };
-        problems.take(add());
+        problems.record(add());
     }
     found
 }

@@ -37,7 +37,7 @@ pub(super) fn outputs(project: &Project) -> impl Iterator<Item = Utf8PathBuf> {
 pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change> {
     let mut changes = Vec::new();
     for name in project.config.translations.keys() {
-        if let Some(domain) = problems.take(Domain::load(project, name)) {
+        if let Some(domain) = problems.record(Domain::load(project, name)) {
             changes.extend(domain_changes(&domain, None, problems));
         }
     }
@@ -84,7 +84,7 @@ fn domain_changes(
     let count = results.len();
     let (changes, tables): (Vec<_>, Vec<_>) = results
         .into_iter()
-        .filter_map(|result| problems.take(result))
+        .filter_map(|result| problems.record(result))
         .unzip();
     let mut changes: Vec<_> = changes.into_iter().flatten().collect();
     // One locale may be a link to another.
@@ -94,12 +94,12 @@ fn domain_changes(
         let text = po::write(&Catalogue::template(domain.name, messages.clone()));
         let change = file(&domain::template_path(domain.name), text);
         let change = change.and_then(|it| it.map(spare_translations).transpose());
-        changes.extend(problems.take(change).flatten());
+        changes.extend(problems.record(change).flatten());
     }
     // A module that lacked a broken catalogue would only mislead.
     if let Some(path) = domain.bindata.as_ref().filter(|_| tables.len() == count) {
         let text = bindata::module(domain.name, path, tables.into_iter().flatten().collect());
-        changes.extend(problems.take(file(path, text)).flatten());
+        changes.extend(problems.record(file(path, text)).flatten());
     }
     changes
 }
@@ -234,7 +234,7 @@ fn all<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
     let mut problems = Problems::default();
     let values = results
         .into_iter()
-        .filter_map(|result| problems.take(result))
+        .filter_map(|result| problems.record(result))
         .collect();
     problems.finish().map(|()| values)
 }

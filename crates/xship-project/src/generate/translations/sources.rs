@@ -16,7 +16,7 @@ pub fn messages(project: &Project, name: &str, settings: &Domain) -> Result<Vec<
     let mut problems = Problems::default();
     let mut keywords = Keywords::standard();
     for text in &settings.keywords {
-        problems.take(
+        problems.record(
             keywords
                 .add(text)
                 .map_err(|error| error.at(config.at(text))),
@@ -26,7 +26,7 @@ pub fn messages(project: &Project, name: &str, settings: &Domain) -> Result<Vec<
     for text in &settings.sources {
         let listed = FileSet::new(root, text, config.at(text))
             .and_then(|set| set.list_some(&project.workspace));
-        let Some(mut listed) = problems.take(listed) else {
+        let Some(mut listed) = problems.record(listed) else {
             continue;
         };
         listed.retain(|path| path.extension() == Some("rs"));
@@ -42,6 +42,6 @@ pub fn messages(project: &Project, name: &str, settings: &Domain) -> Result<Vec<
     for output in super::outputs(project) {
         paths.remove(&output);
     }
-    let messages = problems.take(extract::messages(root, &paths, &keywords, name));
+    let messages = problems.record(extract::messages(root, &paths, &keywords, name));
     problems.finish().map(|()| messages.unwrap_or_default())
 }

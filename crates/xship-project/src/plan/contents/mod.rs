@@ -72,7 +72,12 @@ impl<'a> Contents<'a> {
 
     /// Adds a file that xship supplies, unless the config supplies its own.
     pub fn add_default(&mut self, path: &str, origin: Origin, role: Role) {
-        let Some(path) = self.subject.scope.planner.take(path.parse::<InstallPath>()) else {
+        let Some(path) = self
+            .subject
+            .scope
+            .planner
+            .record(path.parse::<InstallPath>())
+        else {
             return;
         };
         if !self.entries.contains_key(&path)
@@ -178,7 +183,7 @@ impl<'a> Contents<'a> {
             let file = outputs::file_name(&name);
             let path = match entry.and_then(|entry| entry.dst.as_ref()) {
                 Some(dst) => scope.parse(dst, |dst| destination(dst, file)),
-                None => scope.planner.take(destination(folder, file)),
+                None => scope.planner.record(destination(folder, file)),
             };
             let grant = entry
                 .map(|entry| {

@@ -62,7 +62,7 @@ impl Contents<'_> {
                     let under = |top: &InstallPath| {
                         scope
                             .planner
-                            .take(top.join(&found.relative).map_err(placed))
+                            .record(top.join(&found.relative).map_err(placed))
                     };
                     let was = was.as_ref().map(|was| was.as_ref().and_then(under));
                     if let Some(path) = under(&top) {

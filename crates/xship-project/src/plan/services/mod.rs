@@ -59,7 +59,7 @@ pub fn read(
             let location = planner.project.config.at(&unit.table.unit);
             commands.extend(commands::read(&unit.name, &unit.file, &location));
             let checked = commands::check_user(&unit.name, &unit.file, users);
-            planner.take(checked.map_err(|error| error.at(location)));
+            planner.record(checked.map_err(|error| error.at(location)));
         }
     }
     let mut units: Vec<Unit> = declared
@@ -89,7 +89,7 @@ fn install<'a>(
             scope.read(path.into(), table.template, |_| Syntax::Unit)
         })
     })??;
-    let file = planner.take(UnitFile::parse(&text).map_err(|line| {
+    let file = planner.record(UnitFile::parse(&text).map_err(|line| {
         let location = source.at_line(line);
         Error::of_invisible(&location)
             .unwrap_or(Error::new("systemd would not understand this line"))
@@ -104,7 +104,7 @@ fn install<'a>(
             .to_owned())
     })?;
     let mut add = |relative: String| {
-        let path = planner.take(format!("{UNIT_FOLDER}/{relative}").parse::<InstallPath>())?;
+        let path = planner.record(format!("{UNIT_FOLDER}/{relative}").parse::<InstallPath>())?;
         contents.add(
             Entry::file(path, Origin::text(format!("{}\n", text.trim_end()))),
             Some(planner.project.config.at(&table.unit)),
