@@ -97,7 +97,8 @@ fn message(number: usize) -> String {
          1. Read the guide for contributors.\r\n2. Say which issue it closes.\r\n\
          3. Add a note, like this:\r\n```release-note\r\nAn example\r\n```\r\n-->\r\n\r\n\
          **What this does, and why**:\r\n\r\n\
-         The agent wrote its state before the folder existed, so the first start lost it. This creates\r\n\
+         The agent wrote its state before the folder existed, so the first start lost it. \
+         This creates\r\n\
          the folder first, and adds a test that starts from an empty root.\r\n\r\n\
          Fixes #{}\r\n\r\n/kind {kind}\r\n/sig node\r\n\r\n\
          **Release note**:\r\n<!-- Write NONE if users will notice nothing. -->\r\n\

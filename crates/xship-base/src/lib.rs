@@ -11,6 +11,7 @@ pub mod stamp;
 pub mod template;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+pub mod version;
 pub mod worktree;
 
 /// A regular expression, compiled at its first use.

@@ -13,7 +13,7 @@ pub enum Piece<'a> {
     Fence(String),
 }
 
-/// LF line ends, plain spaces, and nothing that would steer a terminal.
+/// Normalises line ends and spaces, and removes terminal control codes.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| c == '\u{feff}' || (c.is_control() && c != '\n' && c != '\t');
     if !text.contains(|c| unwanted(c) || c == '\u{a0}') {
@@ -130,8 +130,8 @@ impl<'a> Reader<'a> {
             }
             content.push_str(line);
         }
-        // With no end in sight, sign-offs and the like must stay out of the note.
-        let start = info.len() + (content[info.len()..].find(|c| c != '\n')).unwrap_or(0);
+        // A fence that is never closed ends with its paragraph, so that trailers stay out of it.
+        let start = info.len() + content[info.len()..].find(|c| c != '\n').unwrap_or(0);
         if let Some(length) = content[start..].find("\n\n") {
             content.truncate(start + length);
         }

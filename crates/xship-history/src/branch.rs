@@ -8,26 +8,26 @@ use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_project::project::{Project, Session};
 
-use super::bump::{self, versions};
-use super::checkout::{Checkout, Oid};
-use super::repo::Repo;
-use super::series::Series;
-use super::transaction::{Draft, Edit};
+use crate::bump::{self, versions};
+use crate::checkout::{Checkout, Oid};
+use crate::repo::Repo;
+use crate::series::Series;
+use crate::transaction::{Edit, VersionCommit};
 
-pub struct Request {
+pub struct BranchRequest {
     pub series: Series,
     pub from: Option<String>,
     pub dry_run: bool,
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Cut {
+pub struct CutBranch {
     #[serde(flatten)]
-    pub release: Side,
+    pub release: BranchVersion,
     /// The commit that the branch was cut at.
     pub from: Oid,
-    /// The checked-out branch, unless it had moved on already.
-    pub main: Option<Side>,
+    /// The checked-out branch, unless it was already at a later series.
+    pub main: Option<BranchVersion>,
     pub remote: String,
     /// How many earlier commits a push of both sides would send too.
     pub unpushed: usize,
@@ -35,7 +35,7 @@ pub struct Cut {
 }
 
 #[derive(Deserialize, Serialize)]
-pub struct Side {
+pub struct BranchVersion {
     pub branch: String,
     pub version: Version,
     /// The new tag, where the version had to change.
@@ -44,7 +44,7 @@ pub struct Side {
     edits: Vec<Edit>,
 }
 
-pub fn run(session: &Session, request: &Request) -> Result<Cut> {
+pub fn run(session: &Session, request: &BranchRequest) -> Result<CutBranch> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
     let series = request.series;
@@ -63,9 +63,9 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
         .commit(request.from.as_deref().unwrap_or("HEAD"))?;
     let opening = series.opening("rc.0");
     let release = in_tree(&repo, &from, |tree| {
-        Side::at_least(&repo, tree, name, opening)
+        BranchVersion::at_least(&repo, tree, name, opening)
     })?;
-    require_fit(&repo, &release, series, &from)?;
+    require_matching_version(&repo, &release, series, &from)?;
 
     let mut main = None;
     if from == head || Series::of(&versions::current(&Project::load(session)?)?) <= series {
@@ -74,7 +74,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
             return Err(Error::new(format!("{branch} is a release branch"))
                 .help("switch to the main branch, and name the commit to cut at with --from"));
         }
-        let mut side = Side::at_least(
+        let mut side = BranchVersion::at_least(
             &repo,
             &repo.checkout,
             branch,
@@ -89,7 +89,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Cut> {
         Some(side) => repo.unpushed(&head, &side.branch)?,
         None => repo.unpushed(&from, &release.branch)?,
     };
-    let cut = Cut {
+    let cut = CutBranch {
         release,
         from,
         main,
@@ -125,7 +125,7 @@ fn in_tree<T>(repo: &Repo, commit: &Oid, work: impl FnOnce(&Checkout) -> Result<
     repo.in_worktree(commit, work)
 }
 
-impl Side {
+impl BranchVersion {
     /// Plans to raise the version in `tree` to `least`, if it is lower.
     fn at_least(repo: &Repo, tree: &Checkout, branch: String, least: Version) -> Result<Self> {
         let project = Project::load(&repo.session_in(tree))?;
@@ -147,8 +147,8 @@ impl Side {
     }
 
     /// The commit to make, if the version has to change.
-    fn draft(&self) -> Option<Draft<'_>> {
-        Some(Draft {
+    fn draft(&self) -> Option<VersionCommit<'_>> {
+        Some(VersionCommit {
             edits: &self.edits,
             subject: format!("Start {}", self.version),
             tag: self.tag.as_deref()?,
@@ -156,7 +156,12 @@ impl Side {
     }
 }
 
-fn require_fit(repo: &Repo, release: &Side, series: Series, from: &Oid) -> Result<()> {
+fn require_matching_version(
+    repo: &Repo,
+    release: &BranchVersion,
+    series: Series,
+    from: &Oid,
+) -> Result<()> {
     let (git, pattern) = (&repo.checkout, repo.config.tag_pattern()?);
     let tags = git.plain.release_tags(&pattern, "--list")?;
     let last = tags.iter().rfind(|tag| Series::of(&tag.version) == series);

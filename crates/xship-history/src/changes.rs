@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use xship_base::error::{Error, Result};
 use xship_base::pattern;
 
-use super::checkout::Oid;
-use super::message::{Message, Name};
-use super::repo::Repo;
+use crate::checkout::Oid;
+use crate::message::{Message, Name};
+use crate::repo::Repo;
 
 /// A merged pull request with its commits, or a commit that landed on its own.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct Change {
     pub members: Vec<Change>,
 }
 
-/// The author's time and address, and the title: what a copy keeps however its patch is adapted.
+/// The author's time and address, and the title. A backport keeps these even if its patch differs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Authorship(String, String);
 
@@ -45,7 +45,7 @@ impl Change {
 }
 
 impl Repo<'_> {
-    /// What `tips` hold and `without` does not, in landing order.
+    /// The changes that `tips` hold and `without` does not, in the order in which they landed.
     pub fn changes(&self, tips: &[Oid], without: &[Oid]) -> Result<Vec<Change>> {
         let excluded = without.iter().map(|id| format!("^{id}"));
         let commits = self.log(&[], tips.iter().map(Oid::to_string).chain(excluded))?;
@@ -69,19 +69,19 @@ impl Repo<'_> {
         Ok(commits.into_iter().flatten().collect())
     }
 
-    /// For each commit, its one change or its batch.
+    /// Returns one change for each commit, or several where a bot merged a batch.
     fn log(
         &self,
         flags: &[&str],
         revisions: impl Iterator<Item = String>,
     ) -> Result<Vec<Vec<Change>>> {
-        let log = (self
+        let log = self
             .checkout
-            .git(["log", "-z", "--format=%H %P%n%at %ae%n%B"]))
-        .args(flags)
-        .args(["--stdin", "--"])
-        .input_lines(revisions)
-        .bytes()?;
+            .git(["log", "-z", "--format=%H %P%n%at %ae%n%B"])
+            .args(flags)
+            .args(["--stdin", "--"])
+            .input_lines(revisions)
+            .bytes()?;
         let conventional = self.config.notes.conventional;
         let parse = |record: &[u8]| {
             let record = String::from_utf8_lossy(record);
@@ -91,7 +91,7 @@ impl Repo<'_> {
             let (id, parents) = (ids.next()?, ids.collect::<Vec<_>>());
             let change = |mut message: Message| {
                 if conventional {
-                    message.read_conventional(&super::body::clean(text));
+                    message.read_conventional(&crate::body::clean(text));
                 }
                 Change {
                     id: id.clone(),
@@ -108,7 +108,9 @@ impl Repo<'_> {
 
     /// The files that each commit changed against its first parent.
     pub fn touched(&self, commits: &HashSet<&Oid>) -> Result<HashMap<Oid, Vec<Utf8PathBuf>>> {
-        let listed = (self.checkout.git(DIFF_EACH))
+        let listed = self
+            .checkout
+            .git(DIFF_EACH)
             .args(["--raw", "-z"])
             .input_lines(commits)
             .read()?;
@@ -142,8 +144,11 @@ fn group(mut commits: Vec<Vec<Change>>, tips: &[Oid]) -> Vec<Change> {
         Enter(usize, Option<usize>),
         Leave(usize, Option<usize>),
     }
-    let index: HashMap<&Oid, usize> =
-        (commits.iter().map(|commit| &commit[0].id).zip(0..)).collect();
+    let index: HashMap<&Oid, usize> = commits
+        .iter()
+        .map(|commit| &commit[0].id)
+        .zip(0..)
+        .collect();
     let starts = tips.iter().rev().filter_map(|tip| index.get(tip));
     let mut stack: Vec<_> = starts.map(|&at| Visit::Enter(at, None)).collect();
     let mut seen = vec![false; commits.len()];
@@ -156,7 +161,7 @@ fn group(mut commits: Vec<Vec<Change>>, tips: &[Oid]) -> Vec<Change> {
                 stack.push(Visit::Leave(at, owner));
                 let commit = &commits[at][0];
                 for (rank, parent) in commit.parents.iter().enumerate().rev() {
-                    let owns = rank > 0 && speaks(&commit.message);
+                    let owns = rank > 0 && is_own_change(&commit.message);
                     let owner = if owns { Some(at) } else { owner };
                     stack.extend(index.get(parent).map(|&parent| Visit::Enter(parent, owner)));
                 }
@@ -172,7 +177,7 @@ fn group(mut commits: Vec<Vec<Change>>, tips: &[Oid]) -> Vec<Change> {
                 change.is_merge() || (message.pr.is_some() && !message.is_backport());
             match owner.map(|owner| &mut commits[owner][..]) {
                 // A merge that only joins two lines of work is no change: its commits are.
-                _ if change.is_merge() && !speaks(message) => {}
+                _ if change.is_merge() && !is_own_change(message) => {}
                 Some([owner]) if !stands_alone => owner.members.push(change),
                 // Nothing says which pull request of a batch a commit came with.
                 Some(_) if !stands_alone && !message.statement.answered() => {}
@@ -183,6 +188,7 @@ fn group(mut commits: Vec<Vec<Change>>, tips: &[Oid]) -> Vec<Change> {
     changes
 }
 
-fn speaks(message: &Message) -> bool {
+/// Whether a merge is a change in itself, and does not merely join two lines of work.
+fn is_own_change(message: &Message) -> bool {
     message.pr.is_some() || message.statement.answered() || message.is_backport()
 }

@@ -53,7 +53,8 @@ impl Checkout {
             Error::new(format!("{dir} is not in a git repository"))
                 .help("this command works on the history: run it in a clone")
         };
-        let top = (dir.ancestors())
+        let top = dir
+            .ancestors()
             .find(|folder| folder.join(".git").exists())
             .ok_or_else(outside)?;
         Ok(Self {
@@ -69,8 +70,8 @@ impl Checkout {
 
     pub fn git_with_hooks<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
         let mut command = self.plain.command();
-        // A hook or an alias that runs xship sets these, and they would aim a worktree's commands at
-        // the user's own files.
+        // A hook or an alias that runs xship sets these, and they would aim a worktree's commands
+        // at the user's own files.
         for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
             command.env_remove(name);
         }
@@ -220,7 +221,11 @@ impl Call {
 
     /// What it prints under `-z`.
     pub fn paths(self) -> Result<Vec<Utf8PathBuf>> {
-        Ok((self.read()?.split_terminator('\0').map(Utf8PathBuf::from)).collect())
+        Ok(self
+            .read()?
+            .split_terminator('\0')
+            .map(Utf8PathBuf::from)
+            .collect())
     }
 
     /// For a question that git answers with its exit code: what it prints, or `None` for no.

@@ -4,10 +4,11 @@ use xship_base::error::{Problem, Result};
 use xship_project::project::Project;
 use xship_project::{plan, preflight};
 
-use super::checkout::Checkout;
-use super::repo::Repo;
+use crate::checkout::Checkout;
+use crate::repo::Repo;
 
-/// Refuses a config that `release` would, but for what only the releasing machine can supply.
+/// Refuses a config that `release` would refuse. Missing variables and ignored files are allowed,
+/// since the machine that releases may supply them.
 pub fn require_valid(repo: &Repo, tree: &Checkout) -> Result<()> {
     let project = Project::load(&repo.session_in(tree))?;
     // HEAD may still carry the last release's tag, which a snapshot need not agree with.

@@ -1,15 +1,15 @@
-//! Settles what each change has to say, following backports to their originals.
+//! Works out each change's release notes, following backports to their originals.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use xship_base::error::Result;
 
-use super::changes::{Authorship, Change};
-use super::checkout::Oid;
-use super::github::GitHub;
-use super::message::{Message, Name};
-use super::repo::Repo;
-use super::statement::Statement;
+use crate::changes::{Authorship, Change};
+use crate::checkout::Oid;
+use crate::github::GitHub;
+use crate::message::{Message, Name};
+use crate::repo::Repo;
+use crate::statement::Statement;
 
 /// A backport of a backport is usual. A longer chain than this is a loop.
 const LONGEST_CHAIN: usize = 4;
@@ -27,8 +27,8 @@ pub struct Entry {
     pub diff: Oid,
     pub title: String,
     pub statement: Statement,
-    /// Where the notes come from a merge's commits: what each says, with the merge's labels.
-    voices: Vec<Statement>,
+    /// If the notes come from a merge's commits, each one's statement, with the merge's labels.
+    member_statements: Vec<Statement>,
     pub members: Vec<Oid>,
     pub authorship: Authorship,
     pub member_authorships: Vec<Authorship>,
@@ -41,10 +41,12 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// What a change says without its originals.
+    /// The entry for a change's own message, without looking at what it is a backport of.
     fn own(change: &Change) -> Self {
         let message = &change.message;
-        let members: Vec<_> = (change.members.iter())
+        let members: Vec<_> = change
+            .members
+            .iter()
             .filter(|member| !member.message.is_backport())
             .collect();
         let messages = || members.iter().map(|member| &member.message);
@@ -61,7 +63,7 @@ impl Entry {
             diff: change.id.clone(),
             title: message.title.clone(),
             statement: message.statement.clone(),
-            voices: Vec::new(),
+            member_statements: Vec::new(),
             members: members.iter().map(|member| member.id.clone()).collect(),
             authorship: change.authorship(),
             member_authorships: members.iter().map(|member| member.authorship()).collect(),
@@ -71,12 +73,12 @@ impl Entry {
                 && (message.is_revert || (only_reverts && !members.is_empty())),
             reverts,
         };
-        entry.listen_to(messages().map(|message| &message.statement));
+        entry.take_member_notes(messages().map(|message| &message.statement));
         entry
     }
 
     /// Takes the answers of a merge's commits, if it has none of its own.
-    fn listen_to<'a>(&mut self, members: impl Iterator<Item = &'a Statement>) {
+    fn take_member_notes<'a>(&mut self, members: impl Iterator<Item = &'a Statement>) {
         if self.statement.answered() {
             return;
         }
@@ -84,9 +86,9 @@ impl Entry {
         for member in members {
             brought.absorb(member);
             if !member.notes.is_empty() {
-                let mut voice = member.clone();
-                voice.add_labels(&self.statement);
-                self.voices.push(voice);
+                let mut source = member.clone();
+                source.add_labels(&self.statement);
+                self.member_statements.push(source);
             }
         }
         self.statement.fill_from(&brought);
@@ -97,7 +99,7 @@ impl Entry {
         if let Some(implied) = &change.message.implied {
             self.statement.fill_from(implied);
         }
-        self.listen_to(
+        self.take_member_notes(
             change
                 .members
                 .iter()
@@ -107,15 +109,21 @@ impl Entry {
     }
 
     /// The statement whose labels belong to one of the notes.
-    pub fn voice_of(&self, note: &String) -> &Statement {
-        let voice = self.voices.iter().find(|voice| voice.notes.contains(note));
-        voice.unwrap_or(&self.statement)
+    pub fn statement_of(&self, note: &String) -> &Statement {
+        let source = self
+            .member_statements
+            .iter()
+            .find(|source| source.notes.contains(note));
+        source.unwrap_or(&self.statement)
     }
 
-    /// What tells it from other work: its number, else its first commit.
+    /// Identifies the work across branches: by its pull request, else by its original commit.
     pub fn identity(&self) -> Name {
         let origin = self.copies.first().cloned();
-        (self.pr.map(Name::Pull).or(origin)).unwrap_or_else(|| Name::Commit(self.diff.clone()))
+        self.pr
+            .map(Name::Pull)
+            .or(origin)
+            .unwrap_or_else(|| Name::Commit(self.diff.clone()))
     }
 }
 
@@ -152,7 +160,8 @@ impl Repo<'_> {
         tips: &[Oid],
         github: Option<&GitHub>,
     ) -> Result<Vec<Entry>> {
-        let wanted: BTreeSet<&Name> = (changes.iter())
+        let wanted: BTreeSet<&Name> = changes
+            .iter()
             .flat_map(|change| change.members.iter().chain([change]))
             .flat_map(|change| &change.message.origins)
             .collect();
@@ -209,9 +218,11 @@ impl Change {
 
 fn index<'a>(changes: impl Iterator<Item = &'a Change>) -> ByName<&'a Change> {
     let names = |change: &'a Change| {
-        // A pick keeps its original's number in its title, but does not answer to it.
+        // A pick keeps its original's number in its title, but is not that pull request.
         let is_pick = change.message.is_backport()
-            && (change.message.pr)
+            && change
+                .message
+                .pr
                 .is_some_and(|pr| change.message.origins.contains(&Name::Pull(pr)));
         let members = change.members.iter().map(move |member| {
             let holder = if member.message.is_backport() {
@@ -227,16 +238,22 @@ fn index<'a>(changes: impl Iterator<Item = &'a Change>) -> ByName<&'a Change> {
     changes.flat_map(names).collect()
 }
 
+/// Turns a change into entries: one for each original that it backports, else its own.
 fn expand(change: &Change, originals: &ByName<&Change>, depth: usize) -> Vec<Entry> {
     let mut own = Entry::own(change);
     let origins = &change.message.origins;
-    let picks = (change.members.iter()).filter(|member| member.message.is_backport());
+    let picks = change
+        .members
+        .iter()
+        .filter(|member| member.message.is_backport());
     let mut parts: Vec<_> = picks
         .flat_map(|pick| expand(pick, originals, depth))
         .collect();
     // A commit is the more exact record: it may be one of several under the same number.
-    let (commits, pulls): (Vec<_>, Vec<_>) =
-        (origins.iter().cloned()).partition(|name| matches!(name, Name::Commit(_)));
+    let (commits, pulls): (Vec<_>, Vec<_>) = origins
+        .iter()
+        .cloned()
+        .partition(|name| matches!(name, Name::Commit(_)));
     let mut covered: HashSet<Name> = parts.iter().flat_map(|part| part.names.clone()).collect();
     for name in commits
         .iter()
@@ -286,7 +303,9 @@ fn overlay(mut own: Entry, mut parts: Vec<Entry>) -> Vec<Entry> {
                 .notes
                 .retain(|note| answer.notes.contains(note));
             part.statement.declined = true;
-            (own.statement.notes).retain(|note| !part.statement.notes.contains(note));
+            own.statement
+                .notes
+                .retain(|note| !part.statement.notes.contains(note));
         }
         if alone && !own.statement.notes.is_empty() {
             // The number shown is the one where the words were written.

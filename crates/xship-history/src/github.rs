@@ -2,13 +2,13 @@
 
 use xship_base::error::{Error, Result};
 
-use super::body;
-use super::changes::Change;
-use super::message::Message;
-use super::repo::Repo;
-use super::statement::Statement;
+use crate::body;
+use crate::changes::Change;
 use crate::forge::pulls::{Pull, Pulls};
 use crate::forge::{Gh, Repository};
+use crate::message::Message;
+use crate::repo::Repo;
+use crate::statement::Statement;
 
 /// Whether a command may ask GitHub about pull requests.
 #[derive(Clone, Copy, Debug, PartialEq)]

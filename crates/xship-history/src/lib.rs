@@ -1,7 +1,7 @@
 //! The release manager's git work: notes, cherry-picks, version bumps and release branches.
 //!
-//! Reading goes one way: `body` splits a text, `statement` and `message` say what it means,
-//! `changes` groups commits into what landed, and `entries` and `reverts` settle what still counts.
+//! History is read in stages. `body` splits a message, `statement` and `message` interpret it,
+//! `changes` groups commits by pull request, and `entries` and `reverts` decide which still count.
 
 mod body;
 pub mod branch;
@@ -9,16 +9,17 @@ pub mod bump;
 mod changes;
 mod checkout;
 mod config_check;
+mod contents;
 mod entries;
 pub mod forge;
 mod github;
-mod guards;
+mod index;
 mod locks;
 mod markdown;
 mod message;
 pub mod notes;
 pub mod pick;
-mod presence;
+mod preconditions;
 mod repo;
 mod reverts;
 pub mod series;

@@ -6,11 +6,11 @@ use camino::Utf8Path;
 use xship_base::error::{Context, Error, Result};
 use xship_project::workspace;
 
-use super::checkout::Checkout;
-use super::repo::Repo;
+use crate::checkout::Checkout;
+use crate::repo::Repo;
 
 #[derive(PartialEq)]
-pub enum Fit {
+pub enum LockState {
     Good,
     Stale,
     /// Cargo could not resolve the dependencies, and said this.
@@ -23,20 +23,20 @@ pub fn is_main(repo: &Repo, lock: &Utf8Path) -> bool {
 }
 
 /// Cargo reaches for the registry's index only if its cache cannot answer.
-pub fn fit(repo: &Repo, tree: &Checkout, lock: &Utf8Path) -> Result<Fit> {
-    let ask = |flags: &[&str]| -> Result<Fit> {
+pub fn check(repo: &Repo, tree: &Checkout, lock: &Utf8Path) -> Result<LockState> {
+    let ask = |flags: &[&str]| -> Result<LockState> {
         let output = update(repo, tree, lock, flags)?;
         let said = String::from_utf8_lossy(&output.stderr);
         Ok(if output.status.success() {
-            Fit::Good
+            LockState::Good
         } else if said.contains("was passed to prevent this") {
-            Fit::Stale
+            LockState::Stale
         } else {
-            Fit::Unknown(said.trim().to_owned())
+            LockState::Unknown(said.trim().to_owned())
         })
     };
     match ask(&["--locked", "--offline"])? {
-        Fit::Unknown(said) if said.contains("offline") && !repo.session.offline => {
+        LockState::Unknown(said) if said.contains("offline") && !repo.session.offline => {
             ask(&["--locked"])
         }
         fit => Ok(fit),
@@ -54,7 +54,7 @@ pub fn warn_unchecked(repo: &Repo, lock: &Utf8Path, said: &str) {
     repo.session.reporter.warn(Error::new(message).help(help));
 }
 
-/// It resolves without downloading any crate, which `cargo metadata` would.
+/// `cargo update` resolves without downloading any crate, unlike `cargo metadata`.
 fn update(repo: &Repo, tree: &Checkout, lock: &Utf8Path, flags: &[&str]) -> Result<Output> {
     workspace::cargo(&tree.top.join(&repo.prefix))
         .args([

@@ -1,4 +1,4 @@
-//! Writes people's words into Markdown so that they stay words. Only code spans keep their meaning.
+//! Escapes text for Markdown, so that it shows as typed. Only code spans keep their meaning.
 
 use xship_base::pattern;
 
@@ -21,7 +21,7 @@ pub fn bullet(text: &str) -> String {
     item + "\n"
 }
 
-/// One line.
+/// Escapes one line.
 pub fn escape(line: &str) -> String {
     let mut escaped = String::with_capacity(line.len() + 8);
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
@@ -113,15 +113,18 @@ mod tests {
         #![proptest_config(xship_base::testing::seeded(2048))]
         #[test]
         fn a_parser_finds_one_item_that_holds_the_same_words(
-            text in "a?([-#>*_=+~|:!&;()\\[\\]\\\\`é \n]|<script>|<!--|```|1\\. |&amp;|    |x){0,24}b"
+            text in "a?([-#>*_=+~|:!&;()\\[\\]\\\\`é \n]|<script>|<!--|```|1\\. |\
+                     &amp;|    |x){0,24}b"
         ) {
             let (mut items, mut words) = (0, String::new());
-            let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+            let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH
+                | Options::ENABLE_TASKLISTS;
             for event in Parser::new_ext(&bullet(&text), options) {
                 match event {
                     Event::Start(Tag::Item) => items += 1,
                     Event::Text(text) | Event::Code(text) => words += &text,
-                    Event::Start(Tag::List(None) | Tag::Paragraph) | Event::End(_) | Event::SoftBreak | Event::HardBreak => {}
+                    Event::Start(Tag::List(None) | Tag::Paragraph) | Event::End(_) => {}
+                    Event::SoftBreak | Event::HardBreak => {}
                     other => panic!("{other:?} in {:?}", bullet(&text)),
                 }
             }

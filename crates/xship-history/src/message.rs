@@ -2,9 +2,9 @@
 
 use xship_base::pattern;
 
-use super::body::{self, Piece};
-use super::checkout::Oid;
-use super::statement::Statement;
+use crate::body::{self, Piece};
+use crate::checkout::Oid;
+use crate::statement::Statement;
 
 /// One of the names that a change goes by.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,7 +18,7 @@ pub struct Message {
     pub pr: Option<u64>,
     pub title: String,
     pub statement: Statement,
-    /// What a Conventional Commits title says, which counts where nothing else answers.
+    /// What a Conventional Commits title says, which is used if there is no other note.
     pub implied: Option<Box<Statement>>,
     /// What this is a backport of.
     pub origins: Vec<Name>,
@@ -45,9 +45,10 @@ impl Message {
             }
             let (title, body) = first_line(rest);
             let untitled = title.is_empty() || title.starts_with("```");
-            let mut message = match untitled {
-                true => Self::new(found[1].parse().ok(), subject, rest),
-                false => Self::new(found[1].parse().ok(), title, body),
+            let mut message = if untitled {
+                Self::new(found[1].parse().ok(), subject, rest)
+            } else {
+                Self::new(found[1].parse().ok(), title, body)
             };
             message.read_branch(&found[2]);
             return vec![message];
@@ -105,7 +106,9 @@ impl Message {
         }
         if message.is_revert && message.reverts.is_empty() {
             let quoted = pattern!(r#"\(#[0-9]+\)"$"#).find(title);
-            (message.reverts).extend(quoted.iter().flat_map(|found| numbers(found.as_str())));
+            message
+                .reverts
+                .extend(quoted.iter().flat_map(|found| numbers(found.as_str())));
         }
         message
     }
@@ -156,7 +159,7 @@ impl Message {
         }
         let told = kind.is_some() || breaking;
         self.implied = Some(Box::new(Statement {
-            notes: Vec::from_iter(told.then_some(text)),
+            notes: told.then_some(text).into_iter().collect(),
             declined: !told,
             kinds: kind.into_iter().map(str::to_owned).collect(),
             action_required: breaking,
@@ -169,7 +172,8 @@ impl Message {
             return;
         }
         let backport = pattern!(
-            r"(?ix) (?: ^(?:\[[^\]]*\]\ *)? (?:this\ is\ an?\ )? (?:(?:automat(?:ed|ic)|manual)\ )? | \( )
+            r"(?ix) (?: ^(?:\[[^\]]*\]\ *)? (?:this\ is\ an?\ )?
+                (?:(?:automat(?:ed|ic)|manual)\ )? | \( )
               (?:cherry[\ -]?pick|backport) (?:[\ -]of)? :?
               (?<numbers> (?: (?:[\ ,]+|\ and\ ) (?:\#[0-9]+|[0-9a-f]{7}\b) )+ )"
         );
@@ -189,15 +193,22 @@ impl Message {
             .captures_iter(body)
             .collect();
         let span = |head: &regex::Captures| head.get(0).map_or(0..0, |all| all.range());
-        let ends = (heads.iter().skip(1).map(|head| span(head).start)).chain([body.len()]);
-        let messages: Vec<_> = (heads.iter().zip(ends))
+        let ends = heads
+            .iter()
+            .skip(1)
+            .map(|head| span(head).start)
+            .chain([body.len()]);
+        let messages: Vec<_> = heads
+            .iter()
+            .zip(ends)
             .map(|(head, end)| {
                 Self::new(head[1].parse().ok(), &head[2], &body[span(head).end..end])
             })
             .collect();
-        match messages.is_empty() {
-            true => vec![Self::new(subject[7..].parse().ok(), subject, body)],
-            false => messages,
+        if messages.is_empty() {
+            vec![Self::new(subject[7..].parse().ok(), subject, body)]
+        } else {
+            messages
         }
     }
 }
@@ -221,7 +232,8 @@ mod tests {
     fn finds_the_number_and_title_in_each_style_of_landing() {
         for text in [
             "Merge pull request #12 from a/b\n\nFix it",
-            "Merge pull request #12 from a/b\r\n\r\nAutomatic merge from submit-queue (batch tested with PRs 9, 12).\r\nSee #4.\r\n\r\nFix it\r\n\r\nBody",
+            "Merge pull request #12 from a/b\r\n\r\nAutomatic merge from submit-queue \
+             (batch tested with PRs 9, 12).\r\nSee #4.\r\n\r\nFix it\r\n\r\nBody",
             "Auto merge of #12 - a:b, r=c\n\nFix it\n\nBody",
             "Merge #12\n\n12: Fix it r=a a=b\n\nBody",
             "Merge branch 'b' into 'main'\n\nFix it\n\nSee merge request group/project!12",
@@ -239,7 +251,8 @@ mod tests {
 
     #[test]
     fn gives_each_pull_request_of_a_batch_its_own_note() {
-        let text = "Merge #1 #2\n\n1: A r=x a=y\n\nRelease-Note: First one.\n\n2: B r=x a=y\n\n/release-note-none";
+        let text = "Merge #1 #2\n\n1: A r=x a=y\n\nRelease-Note: First one.\n\n\
+                    2: B r=x a=y\n\n/release-note-none";
         let [first, second] = &Message::parse(text)[..] else {
             panic!("expected two");
         };
@@ -273,7 +286,8 @@ mod tests {
         #![proptest_config(xship_base::testing::seeded(512))]
         #[test]
         fn any_text_is_at_least_one_message(
-            text in "(Merge #|Merge pull request #|1|99999999999999999999| from |: é r=a a=b|\n| #| \\(#|\\)|Revert \"|fix!: |BREAKING CHANGE: |```){0,12}"
+            text in "(Merge #|Merge pull request #|1|99999999999999999999| from |: é r=a a=b|\
+                     \n| #| \\(#|\\)|Revert \"|fix!: |BREAKING CHANGE: |```){0,12}"
         ) {
             let mut messages = Message::parse(&text);
             messages[0].read_conventional(&text);

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
-use xship_base::files::FolderLock;
 use xship_project::config::{Config, Document, Text};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::Workspace;
 
-use super::checkout::{Checkout, Oid};
-use super::series::BranchPattern;
+use crate::checkout::{Checkout, Oid};
+use crate::series::BranchPattern;
 
 pub struct Repo<'a> {
     pub session: &'a Session<'a>,
@@ -66,12 +65,6 @@ impl<'a> Repo<'a> {
         })
     }
 
-    /// Keeps other runs from changing the repository.
-    pub fn lock(&self) -> Result<FolderLock> {
-        let lock = FolderLock::acquire(&self.state_dir, self.session.reporter)?;
-        self.remove_scratch_worktrees().map(|()| lock)
-    }
-
     pub fn remote(&self) -> &str {
         trimmed(&self.config.git.remote).unwrap_or("origin")
     }
@@ -90,7 +83,9 @@ impl<'a> Repo<'a> {
     pub fn all_branches(&self) -> Result<BTreeMap<String, Tips>> {
         let remote = format!("refs/remotes/{}/", self.remote());
         let format = "--format=%(objectname) %(refname)";
-        let listed = (self.checkout).git(["for-each-ref", format, "refs/heads/", &remote]);
+        let listed = self
+            .checkout
+            .git(["for-each-ref", format, "refs/heads/", &remote]);
         let mut branches = BTreeMap::<String, Tips>::new();
         for (id, name) in listed.read()?.lines().flat_map(|line| line.split_once(' ')) {
             if let Some(name) = name.strip_prefix("refs/heads/") {
@@ -140,10 +135,12 @@ impl<'a> Repo<'a> {
             return Ok(tips.both().collect());
         }
         let remote = format!("refs/remotes/{}/", self.remote());
-        let default = (self.checkout)
+        let default = self
+            .checkout
             .git(["symbolic-ref", "-q", &format!("{remote}HEAD")])
             .answer()?;
-        let default = (default.as_deref())
+        let default = default
+            .as_deref()
             .and_then(|name| name.strip_prefix(&remote))
             .filter(|name| self.branches.series_of(name).is_none());
         let mut names = default.into_iter().chain(["main", "master", "trunk"]);

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::entries::{ByName, Entry};
-use super::message::Name;
+use crate::entries::{ByName, Entry};
+use crate::message::Name;
 
 /// Works from the newest back, so that a reverted revert leaves the first change standing.
 pub fn cancel(entries: Vec<Entry>) -> Vec<Entry> {
@@ -24,7 +24,7 @@ pub fn cancel(entries: Vec<Entry>) -> Vec<Entry> {
         .collect();
     let mut gone = vec![false; entries.len()];
     // How many commits of a pull request have been reverted one by one, and by what.
-    let mut chipped = HashMap::<usize, (usize, Vec<usize>)>::new();
+    let mut partly_reverted = HashMap::<usize, (usize, Vec<usize>)>::new();
     for (at, entry) in numbered().rev() {
         if gone[at] {
             continue;
@@ -37,7 +37,7 @@ pub fn cancel(entries: Vec<Entry>) -> Vec<Entry> {
             let mut matched = undone.len() > before;
             undid_pull |= matched && matches!(name, Name::Pull(_));
             for &target in parts.get(name).iter().filter(|&&target| target < at) {
-                let (count, reverts) = chipped.entry(target).or_default();
+                let (count, reverts) = partly_reverted.entry(target).or_default();
                 *count += 1;
                 reverts.extend(entry.is_revert.then_some(at));
                 if *count == entries[target].members.len() {

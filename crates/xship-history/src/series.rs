@@ -95,7 +95,8 @@ impl BranchPattern {
     }
 
     pub fn name_of(&self, series: Series) -> String {
-        (self.marked.replace(MAJOR, &series.major.to_string()))
+        self.marked
+            .replace(MAJOR, &series.major.to_string())
             .replace(MINOR, &series.minor.to_string())
     }
 

@@ -4,16 +4,22 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Context, Result};
-use xship_base::files;
+use xship_base::files::{self, FolderLock};
 use xship_project::project::Session;
 
-use super::checkout::{Checkout, Oid};
-use super::repo::Repo;
+use crate::checkout::{Checkout, Oid};
+use crate::repo::Repo;
 
 /// Starts the name of a worktree that never outlives its run.
 const SCRATCH: &str = "scratch-";
 
 impl<'a> Repo<'a> {
+    /// Keeps other runs from changing the repository.
+    pub fn lock(&self) -> Result<FolderLock> {
+        let lock = FolderLock::acquire(&self.state_dir, self.session.reporter)?;
+        self.remove_scratch_worktrees().map(|()| lock)
+    }
+
     /// A new empty folder for a worktree that may wait for the user.
     pub fn worktree_folder(&self) -> Result<Utf8PathBuf> {
         self.new_folder("tree-")
@@ -29,7 +35,7 @@ impl<'a> Repo<'a> {
     }
 
     /// Removes the scratch worktrees of runs that were interrupted. The lock must be held.
-    pub fn remove_scratch_worktrees(&self) -> Result<()> {
+    fn remove_scratch_worktrees(&self) -> Result<()> {
         let entries = self
             .state_dir
             .read_dir_utf8()
@@ -58,7 +64,7 @@ impl<'a> Repo<'a> {
     }
 
     pub fn remove_worktree(&self, path: &Utf8Path) -> Result<()> {
-        // By hand first: git refuses one that holds submodules or was only half made.
+        // The folder goes first, since git refuses one that holds submodules or was only half made.
         if path.exists() {
             fs::remove_dir_all(path).context(|| format!("cannot remove {path}"))?;
         }

@@ -136,13 +136,16 @@ impl Notes {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
         if let Some(path) = &self.check {
             let checked = notes::check(session, path)?;
-            console.result(&checked, || match checked.notes.is_empty() {
-                true => "NONE".to_owned(),
-                false => checked.notes.join("\n\n"),
+            console.result(&checked, || {
+                if checked.notes.is_empty() {
+                    "NONE".to_owned()
+                } else {
+                    checked.notes.join("\n\n")
+                }
             });
             return Ok(());
         }
-        let request = notes::Request {
+        let request = notes::NotesRequest {
             range: self.range,
             packages: self.packages,
             lookup: self.forge.lookup(),
@@ -156,7 +159,7 @@ impl Notes {
 impl CherryPick {
     fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
         let targets = self.branch.iter().flat_map(|names| names.split(','));
-        let request = pick::Request {
+        let request = pick::PickRequest {
             targets: targets.map(str::to_owned).collect(),
             changes: self.changes,
             lookup: self.forge.lookup(),
@@ -178,7 +181,12 @@ impl CherryPick {
         } else if self.candidates {
             let found = pick::candidates(session, &request.targets, request.lookup)?;
             let rows = found.candidates.iter().map(|it| {
-                let kinds = Vec::from_iter(it.kinds.iter().map(String::as_str)).join(",");
+                let kinds = it
+                    .kinds
+                    .iter()
+                    .map(String::as_str)
+                    .collect::<Vec<_>>()
+                    .join(",");
                 vec![
                     notes::label(it.pr, &it.commit),
                     it.target.clone(),
@@ -187,20 +195,23 @@ impl CherryPick {
                 ]
             });
             if found.candidates.is_empty() {
-                (session.reporter).status("Found", "no fix that is lacking".to_owned());
+                session
+                    .reporter
+                    .status("Found", "no fix that is lacking".to_owned());
             }
-            console.result(&found, || table(&Vec::from_iter(rows), &[]));
+            console.result(&found, || table(&rows.collect::<Vec<_>>(), &[]));
         } else {
-            let report = match self.resume {
-                true => pick::resume(session, request.options)?,
-                false => pick::start(session, &request)?,
+            let report = if self.resume {
+                pick::resume(session, request.options)?
+            } else {
+                pick::start(session, &request)?
             };
             let told = report
                 .targets
                 .iter()
-                .map(|outcome| tell(outcome, report.dry_run));
+                .map(|outcome| describe(outcome, report.dry_run));
             console.result(&report, || told.collect());
-            if report.foremost.status == Status::Conflict {
+            if report.primary.status == Status::Conflict {
                 return Ok(ExitCode::FAILURE);
             }
         }
@@ -208,7 +219,7 @@ impl CherryPick {
     }
 }
 
-fn tell(outcome: &pick::Outcome, dry_run: bool) -> String {
+fn describe(outcome: &pick::Outcome, dry_run: bool) -> String {
     let branch = outcome.branch.as_deref().unwrap_or_default();
     let mut text = format!("{}: ", outcome.target);
     text += &match (outcome.status, dry_run) {
@@ -239,7 +250,7 @@ fn tell(outcome: &pick::Outcome, dry_run: bool) -> String {
 
 impl Bump {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
-        let request = bump::Request {
+        let request = bump::BumpRequest {
             level: self.level,
             lookup: self.forge.lookup(),
             dry_run: self.dry_run,
@@ -252,9 +263,10 @@ impl Bump {
                 done.previous, done.version, done.tag
             );
             text.extend(done.files.iter().map(|path| format!("  {path}\n")));
-            text + &match done.dry_run {
-                true => format!("\n{}", done.changelog.as_deref().unwrap_or_default()),
-                false => push_advice(&done.remote, done.unpushed, [&done.branch, &done.tag]),
+            text + &if done.dry_run {
+                format!("\n{}", done.changelog.as_deref().unwrap_or_default())
+            } else {
+                push_advice(&done.remote, done.unpushed, [&done.branch, &done.tag])
             }
         });
         Ok(())
@@ -263,7 +275,7 @@ impl Bump {
 
 impl Branch {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
-        let request = branch::Request {
+        let request = branch::BranchRequest {
             series: self.series,
             from: self.from,
             dry_run: self.dry_run,
@@ -279,7 +291,7 @@ impl Branch {
                     "  {}: {}{}\n",
                     side.branch,
                     side.version,
-                    String::from_iter(tag)
+                    tag.collect::<String>()
                 );
             }
             if !cut.dry_run {
@@ -297,7 +309,7 @@ fn push_advice<'a>(
     unpushed: usize,
     names: impl IntoIterator<Item = &'a String>,
 ) -> String {
-    let names = Vec::from_iter(names.into_iter().map(String::as_str));
+    let names: Vec<_> = names.into_iter().map(String::as_str).collect();
     let words = shlex::try_join([remote].into_iter().chain(names)).unwrap_or_default();
     let also = match unpushed {
         0 => String::new(),

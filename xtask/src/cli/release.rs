@@ -6,7 +6,8 @@ use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
 use xship_base::error::{Error, Result};
-use xship_package::model::{Arch, Compression, Format, parse_semver};
+use xship_base::version::parse_semver;
+use xship_package::model::{Arch, Compression, Format};
 use xship_project::plan::Request;
 use xship_project::project::Session;
 

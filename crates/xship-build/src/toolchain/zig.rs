@@ -40,7 +40,7 @@ pub fn wanted_version(project: &Project) -> Result<String> {
     let Some(pin) = project.pins.version("zig") else {
         return Ok(DEFAULT_VERSION.to_owned());
     };
-    Ok(xship_package::model::parse_semver(pin)
+    Ok(xship_base::version::parse_semver(pin)
         .map_err(|error| error.at(project.pins.at(pin)))?
         .to_string())
 }

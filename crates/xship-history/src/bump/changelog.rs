@@ -13,8 +13,8 @@ use xship_project::changelog::{Changelog, Release, place};
 use xship_project::project::Project;
 use xship_project::{generate, plan};
 
-use crate::Lookup;
 use crate::checkout::Oid;
+use crate::github::Lookup;
 use crate::notes::{self, Notes, Range};
 use crate::repo::Repo;
 use crate::transaction::Edit;
@@ -34,7 +34,7 @@ pub fn edits(
     };
     let (root, reporter) = (project.root(), repo.session.reporter);
     let paths = handwritten(repo, project)?;
-    // One of several tells only of its own packages, unless it is the workspace's.
+    // Where there are several changelogs, each covers its own packages. The workspace's covers all.
     let shared = place::find(None, Some(root)).and_then(|path| path.canonicalize_utf8().ok());
     let tells_all = |path: &Utf8PathBuf| paths.len() == 1 || shared.as_ref() == Some(path);
     let (mut edits, mut section, mut silent) = (Vec::new(), None, BTreeMap::new());
@@ -117,7 +117,8 @@ fn edit(path: &Utf8Path, old: &str, changelog: &Changelog) -> Option<Edit> {
     })
 }
 
-/// A final release tells all since the last one. A pre-release tells what the changelog lacks.
+/// A final release lists every change since the last final one. A pre-release lists only the
+/// changes since the last release that the changelog has.
 fn notes_for(
     repo: &Repo,
     version: &Version,

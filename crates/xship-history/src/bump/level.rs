@@ -1,4 +1,4 @@
-//! From one version to the next.
+//! Works out the next version from a level such as `minor`.
 
 use std::str::FromStr;
 
@@ -34,7 +34,7 @@ impl FromStr for Level {
 }
 
 impl Level {
-    /// A pre-release has not spent its number yet, so the level that it stands at releases it.
+    /// A pre-release's number is still unused, so `minor` takes 1.2.0-rc.1 to 1.2.0.
     pub fn after(&self, now: &Version) -> Result<Version> {
         let Version {
             major,
@@ -44,7 +44,9 @@ impl Level {
         } = *now;
         let pending = !now.pre.is_empty();
         let more = |number: u64| {
-            (number.checked_add(1)).ok_or_else(|| Error::new(format!("no version follows {now}")))
+            number
+                .checked_add(1)
+                .ok_or_else(|| Error::new(format!("no version follows {now}")))
         };
         let next = match self {
             Self::Exact(version) => version.clone(),

@@ -16,13 +16,13 @@ use xship_project::project::{Project, Session};
 pub(super) use changelog::without_entries_of;
 pub use level::Level;
 
-use super::Lookup;
-use super::checkout::Oid;
-use super::repo::Repo;
-use super::series::Series;
-use super::transaction::{Draft, Edit};
+use crate::checkout::Oid;
+use crate::github::Lookup;
+use crate::repo::Repo;
+use crate::series::Series;
+use crate::transaction::{Edit, VersionCommit};
 
-pub struct Request {
+pub struct BumpRequest {
     pub level: Level,
     pub lookup: Lookup,
     pub dry_run: bool,
@@ -45,7 +45,7 @@ pub struct Bumped {
     pub dry_run: bool,
 }
 
-pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
+pub fn run(session: &Session, request: &BumpRequest) -> Result<Bumped> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
     let command = serde_json::json!({ "bump": request.level });
@@ -59,7 +59,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
     let version = request.level.after(&previous)?;
     let tag = repo.config.tag_pattern()?.name_of(&version);
     repo.require_free_tag(&tag)?;
-    require_fit(&repo, &branch, &version)?;
+    require_matching_version(&repo, &branch, &version)?;
 
     repo.require_ordered(&version)?;
 
@@ -83,7 +83,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
         return Ok(bumped);
     }
     repo.transaction(command, |work| {
-        let draft = Draft {
+        let draft = VersionCommit {
             edits: &edits,
             subject: format!("Release {}", bumped.version),
             tag: &bumped.tag,
@@ -97,7 +97,7 @@ pub fn run(session: &Session, request: &Request) -> Result<Bumped> {
 }
 
 /// Refuses a version that would sort wrongly on this branch.
-fn require_fit(repo: &Repo, branch: &str, version: &Version) -> Result<()> {
+fn require_matching_version(repo: &Repo, branch: &str, version: &Version) -> Result<()> {
     if let Some(series) = repo
         .branches
         .series_of(branch)
@@ -109,8 +109,10 @@ fn require_fit(repo: &Repo, branch: &str, version: &Version) -> Result<()> {
             )),
         );
     }
-    let merged =
-        (repo.checkout.plain).release_tags(&repo.config.tag_pattern()?, "--merged=HEAD")?;
+    let merged = repo
+        .checkout
+        .plain
+        .release_tags(&repo.config.tag_pattern()?, "--merged=HEAD")?;
     match merged.last().filter(|tag| tag.version > *version) {
         Some(tag) => Err(Error::new(format!(
             "{version} is lower than {}, which {branch} holds",

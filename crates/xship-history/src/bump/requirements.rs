@@ -17,7 +17,7 @@ const DEPENDENCY_TABLES: [&str; 5] = [
 
 /// The crates that go from one version to another.
 pub struct Moved<'a> {
-    /// With links followed.
+    /// The crates' folders, with symbolic links resolved.
     pub folders: HashSet<Utf8PathBuf>,
     pub names: HashSet<String>,
     pub old: &'a Version,
@@ -31,7 +31,7 @@ impl Moved<'_> {
             .is_ok_and(|folder| self.folders.contains(&folder))
     }
 
-    /// Those that the workspace around `folder` puts in the place of a registry's or git's crate.
+    /// The moved crates that the workspace around `folder` uses through `[patch]`.
     pub fn patched_for(&self, folder: &Utf8Path, top: &Utf8Path) -> HashSet<String> {
         let mut patched = HashSet::new();
         for folder in folder

@@ -17,8 +17,28 @@ pub struct Replacements(Vec<(Range<usize>, String)>);
 
 impl Replacements {
     /// `text` must need no escapes.
-    pub fn set(&mut self, node: &Node, text: impl ToString) {
+    pub fn set<T>(&mut self, node: &Spanned<T>, text: impl ToString) {
         self.0.push((node.span(), text.to_string()));
+    }
+
+    /// Returns `None` if the replacements leave the text as it is.
+    pub fn apply(mut self, path: &Utf8Path, old: &str) -> Option<Edit> {
+        self.0.sort_by_key(|(span, _)| span.start);
+        let (mut text, mut done) = (String::new(), 0);
+        for (span, value) in self.0 {
+            let quote = if old[span.start..].starts_with('\'') {
+                '\''
+            } else {
+                '"'
+            };
+            text += &format!("{}{quote}{value}{quote}", &old[done..span.start]);
+            done = span.end;
+        }
+        text += &old[done..];
+        (text != old).then(|| Edit {
+            path: path.to_owned(),
+            text,
+        })
     }
 }
 
@@ -34,22 +54,7 @@ pub fn rewrite(
         &Spanned::new(table.span(), DeValue::Table(table.into_inner())),
         &mut replacements,
     );
-    replacements.0.sort_by_key(|(span, _)| span.start);
-    let (mut text, mut done) = (String::new(), 0);
-    for (span, value) in replacements.0 {
-        let quote = if old[span.start..].starts_with('\'') {
-            '\''
-        } else {
-            '"'
-        };
-        text += &format!("{}{quote}{value}{quote}", &old[done..span.start]);
-        done = span.end;
-    }
-    text += &old[done..];
-    Ok((text != old).then(|| Edit {
-        path: path.to_owned(),
-        text,
-    }))
+    Ok(replacements.apply(path, &old))
 }
 
 pub fn get<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Option<&'a Node<'b>> {
@@ -69,14 +74,6 @@ pub fn entries<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Vec<(&'a str, &'a N
             .iter()
             .map(|(key, it)| (&**key.get_ref(), it))
             .collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// The items of the array under `keys`.
-pub fn items<'a, 'b>(node: &'a Node<'b>, keys: &[&str]) -> Vec<&'a Node<'b>> {
-    match get(node, keys).map(Spanned::get_ref) {
-        Some(DeValue::Array(items)) => items.iter().collect(),
         _ => Vec::new(),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::error::{Error, Result};
-use xship_package::model::parse_semver;
+use xship_base::version::parse_semver;
 use xship_project::plan;
 use xship_project::project::Project;
 use xship_project::workspace::crate_dir;
@@ -28,25 +28,26 @@ pub fn current(project: &Project) -> Result<Version> {
     if let Some(version) = &project.workspace.version {
         return Ok(version.clone());
     }
-    let apart = versioned_apart(project);
+    let apart = separately_versioned(project);
     let crates = project
         .workspace
         .products()
         .filter(|krate| !apart.contains(krate.name.as_str()));
     let mut versions: BTreeSet<_> = crates.map(|krate| &krate.version).collect();
-    // Cargo's stand-in for a crate that states no version.
+    // Cargo reports 0.0.0 for a crate that states no version.
     if versions.len() > 1 {
         versions.remove(&Version::new(0, 0, 0));
     }
-    match Vec::from_iter(versions)[..] {
+    match versions.into_iter().collect::<Vec<_>>()[..] {
         [version] => Ok(version.clone()),
         _ => Err(Error::new("the crates have no one version to bump").help(
-            "set `version` under [workspace.package] in Cargo.toml, or under [release] in build/release.toml",
+            "set `version` under [workspace.package] in Cargo.toml, or under [release] \
+             in build/release.toml",
         )),
     }
 }
 
-/// Moves everything that stands at `old`. A crate at another version has a life of its own.
+/// Changes every place that has the version `old`. Crates at other versions are left alone.
 pub fn edits(
     project: &Project,
     tree: &Checkout,
@@ -54,7 +55,7 @@ pub fn edits(
     new: &Version,
 ) -> Result<Vec<Edit>> {
     let root = project.root();
-    let apart = versioned_apart(project);
+    let apart = separately_versioned(project);
     let is_old = |text: &str| text.trim().parse().ok().as_ref() == Some(old);
     let mut moved = Vec::new();
     for krate in project
@@ -147,7 +148,7 @@ pub fn edits(
 }
 
 /// The crates that serve only packages with a version of their own.
-fn versioned_apart(project: &Project) -> HashSet<&str> {
+fn separately_versioned(project: &Project) -> HashSet<&str> {
     let crates = |own_version: bool| -> HashSet<&str> {
         let packages = project.config.package.iter();
         packages

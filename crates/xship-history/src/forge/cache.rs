@@ -24,7 +24,7 @@ struct Stored<T> {
 }
 
 impl Cache {
-    /// A file that is damaged, or from another release, is no answer.
+    /// A file that is damaged, or from another release, is ignored.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let path = self.path(key);
         let age = fs::metadata(&path).ok()?.modified().ok()?.elapsed();

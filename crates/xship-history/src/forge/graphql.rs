@@ -16,7 +16,8 @@ impl Gh<'_> {
     /// The values of some fields of `Repository`. One that names nothing is null.
     pub(super) fn query(&self, fields: &str) -> Result<Value> {
         let query = format!(
-            "query=query($owner: String!, $name: String!) {{ repository(owner: $owner, name: $name) {{ {fields} }} }}"
+            "query=query($owner: String!, $name: String!) {{ \
+             repository(owner: $owner, name: $name) {{ {fields} }} }}"
         );
         let mut args = ["api", "graphql", "--include", "-f", &query]
             .map(str::to_owned)
@@ -26,7 +27,10 @@ impl Gh<'_> {
             Some(repository) => {
                 add("-f", format!("owner={}", repository.owner));
                 add("-f", format!("name={}", repository.name));
-                (repository.host.iter()).for_each(|host| add("--hostname", host.clone()));
+                repository
+                    .host
+                    .iter()
+                    .for_each(|host| add("--hostname", host.clone()));
             }
             None => {
                 add("-F", "owner={owner}".to_owned());
@@ -77,7 +81,8 @@ impl Reply {
                 .nth(1)
                 .and_then(|code| code.parse().ok())
                 .unwrap_or(0),
-            headers: (headers.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())))
+            headers: headers
+                .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
                 .collect(),
             body: serde_json::from_str(body).unwrap_or_default(),
         }

@@ -51,9 +51,10 @@ impl<'a> Gh<'a> {
         input: &str,
     ) -> Result<String> {
         let output = self.output(args, input)?;
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
-            false => Err(failure(&output)),
+        if output.status.success() {
+            Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        } else {
+            Err(failure(&output))
         }
     }
 
@@ -66,23 +67,23 @@ impl<'a> Gh<'a> {
         let shell = Shell::new().context(|| "cannot run gh")?;
         shell.change_dir(&self.session.dir);
         let repository = self.repository.iter().map(|it| ("GH_REPO", it.to_string()));
-        (shell
+        shell
             .cmd("gh")
             .args(args)
             .stdin(input)
             .quiet()
-            .ignore_status())
-        .envs(repository)
-        .envs([
-            ("GH_PROMPT_DISABLED", "1"),
-            ("GH_NO_UPDATE_NOTIFIER", "1"),
-            ("NO_COLOR", "1"),
-        ])
-        .env_remove("CLICOLOR_FORCE")
-        .env_remove("GH_FORCE_TTY")
-        .env_remove("GH_DEBUG")
-        .output()
-        .context(|| "cannot run gh")
+            .ignore_status()
+            .envs(repository)
+            .envs([
+                ("GH_PROMPT_DISABLED", "1"),
+                ("GH_NO_UPDATE_NOTIFIER", "1"),
+                ("NO_COLOR", "1"),
+            ])
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("GH_FORCE_TTY")
+            .env_remove("GH_DEBUG")
+            .output()
+            .context(|| "cannot run gh")
     }
 
     /// Opens a pull request, or finds the one that is open for `head`, and returns its address.
@@ -105,8 +106,9 @@ impl<'a> Gh<'a> {
 fn failure(output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     let error = Error::new(format!("gh failed: {}", said.trim()));
-    match output.status.code() == Some(NOT_LOGGED_IN) || said.contains("HTTP 401") {
-        true => error.help("run `gh auth login`, or set GH_TOKEN"),
-        false => error,
+    if output.status.code() == Some(NOT_LOGGED_IN) || said.contains("HTTP 401") {
+        error.help("run `gh auth login`, or set GH_TOKEN")
+    } else {
+        error
     }
 }

@@ -40,7 +40,10 @@ pub struct Pulls<'a> {
 
 impl<'a> Pulls<'a> {
     pub fn new(gh: Gh<'a>, cache: &Utf8Path, refresh: bool) -> Self {
-        let name = (gh.repository.as_ref()).map_or("default".to_owned(), ToString::to_string);
+        let name = gh
+            .repository
+            .as_ref()
+            .map_or("default".to_owned(), ToString::to_string);
         let lifetime = match (refresh, gh.session.offline) {
             (true, _) => Duration::ZERO,
             (_, true) => Duration::MAX,
@@ -125,7 +128,7 @@ impl<'a> Pulls<'a> {
     ) -> Result<BTreeMap<K, T>> {
         let alias = |key: &K| format!("{kind}_{key}");
         let (mut found, mut wanted) = (BTreeMap::new(), Vec::new());
-        for key in BTreeSet::from_iter(keys) {
+        for key in keys.into_iter().collect::<BTreeSet<_>>() {
             match self.cache.get::<Option<T>>(&alias(&key)) {
                 Some(answer) => found.extend(answer.map(|answer| (key, answer))),
                 None => wanted.push(key),

@@ -54,21 +54,25 @@ impl Gh<'_> {
     fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
         let path = format!("{path}?per_page=100");
         let lines = self.get(&path, &["--paginate", "--jq", ".[]"])?;
-        (serde_json::Deserializer::from_str(&lines).into_iter())
+        serde_json::Deserializer::from_str(&lines)
+            .into_iter()
             .collect::<Result<_, _>>()
             .context(|| "cannot understand GitHub's answer")
     }
 
     /// The commit that a tag names on GitHub, if the tag is there.
     pub fn tagged_commit(&self, tag: &str) -> Result<Option<String>> {
-        let tag = (tag.replace('%', "%25").replace('#', "%23")).replace('+', "%2B");
+        let tag = tag
+            .replace('%', "%25")
+            .replace('#', "%23")
+            .replace('+', "%2B");
         match self.get(&format!("commits/tags/{tag}"), &["--jq", ".sha"]) {
             Err(error) if error.to_string().contains("HTTP 422") => Ok(None),
             commit => commit.map(Some),
         }
     }
 
-    /// All of them, since GitHub finds no draft by its tag.
+    /// Lists every release, since GitHub cannot look a draft up by its tag.
     pub fn releases(&self) -> Result<Vec<Release>> {
         self.list("releases")
     }
@@ -79,7 +83,11 @@ impl Gh<'_> {
 
     /// An asset's SHA-256. Where GitHub does not tell it, the asset is fetched into `scratch`.
     pub fn sha256_of(&self, tag: &str, asset: &Asset, scratch: &Utf8Path) -> Result<String> {
-        if let Some(sha256) = (asset.digest.as_ref()).and_then(|it| it.strip_prefix("sha256:")) {
+        if let Some(sha256) = asset
+            .digest
+            .as_ref()
+            .and_then(|it| it.strip_prefix("sha256:"))
+        {
             return Ok(sha256.to_owned());
         }
         let options = ["--pattern", &asset.name, "--dir", scratch.as_str()];
@@ -107,8 +115,9 @@ impl Gh<'_> {
 
     /// The asset takes the file's name.
     pub fn upload(&self, tag: &str, file: &Utf8Path, replace: bool) -> Result<()> {
-        let options = Vec::from_iter(replace.then_some("--clobber"));
-        (self.release("upload", &options, &[tag, file.as_str()], "")).map(drop)
+        let options = replace.then_some("--clobber");
+        self.release("upload", options.as_slice(), &[tag, file.as_str()], "")
+            .map(drop)
     }
 
     /// Returns the release's address.

@@ -14,7 +14,7 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// From a remote's address, unless that is a folder. Any credentials in it are dropped.
+    /// Reads a remote's address, unless that is a folder. Any credentials in it are dropped.
     pub fn from_address(address: &str) -> Option<Self> {
         let (authority, path) = match address.split_once("://") {
             Some((_, rest)) => rest.split_once('/')?,

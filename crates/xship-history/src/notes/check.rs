@@ -1,4 +1,4 @@
-//! Holds one pull request's body to the rule that it gives a note or a NONE.
+//! Checks that a pull request's body gives a release note or says NONE.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use xship_base::files::{self, TEXT_LIMIT};
 use xship_project::project::Session;
 
 use crate::body;
-use crate::statement::{Flaw, Statement};
+use crate::statement::{BadAnswer, Statement};
 
 #[derive(Serialize)]
 pub struct Checked {
@@ -41,16 +41,16 @@ pub fn check(session: &Session, path: &Utf8Path) -> Result<Checked> {
             sigs: statement.sigs,
         });
     }
-    let Some((offset, flaw)) = statement.flaw else {
+    let Some((offset, bad_answer)) = statement.bad_answer else {
         return Err(Error::new(format!("{path} has no release note")).help(
             "add this outside any comment, with NONE as the text if users will notice nothing:\n\
              ```release-note\nWhat changes for users.\n```",
         ));
     };
     let line = source.text[..offset].matches('\n').count() + 1;
-    let message = match flaw {
-        Flaw::Empty => "the release note is empty".to_owned(),
-        Flaw::NearMiss(word) => format!("`{word}` is neither a release note nor NONE"),
+    let message = match bad_answer {
+        BadAnswer::Empty => "the release note is empty".to_owned(),
+        BadAnswer::NearMiss(word) => format!("`{word}` is neither a release note nor NONE"),
     };
     Err(Error::new(message)
         .at(source.at_line(line))

@@ -1,71 +1,37 @@
 //! Release notes for a range of the history.
 
 mod check;
+mod filter;
 mod range;
 mod render;
 mod scope;
-mod shared;
 mod upgrades;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use serde::Serialize;
 use xship_base::error::Result;
 use xship_project::project::Session;
 
 pub use check::check;
 pub(super) use range::{Range, previous_final};
-pub use render::label;
+pub use render::{Notes, label};
 
-use super::checkout::Oid;
-use super::entries::Entry;
-use super::presence::Presence;
-use super::repo::Repo;
-use super::{Lookup, reverts};
-use render::Sections;
+use crate::contents::BranchContents;
+use crate::entries::Entry;
+use crate::github::Lookup;
+use crate::repo::Repo;
+use crate::reverts;
+use render::{Missing, Note, Sections};
 use scope::Scope;
-use upgrades::Upgrade;
 
-pub struct Request {
+pub struct NotesRequest {
     /// `FROM..TO`, where either end may be left out.
     pub range: Option<String>,
     pub packages: Vec<String>,
     pub lookup: Lookup,
 }
 
-#[derive(Serialize)]
-pub struct Notes {
-    /// `None` stands for the start of the history.
-    pub from: Option<String>,
-    pub to: String,
-    pub notes: Vec<Note>,
-    pub missing: Vec<Missing>,
-    pub pins: Vec<Upgrade>,
-    pub dependencies: Vec<Upgrade>,
-    #[serde(skip)]
-    sections: Sections,
-}
-
-#[derive(Serialize)]
-pub struct Note {
-    pub pr: Option<u64>,
-    pub commit: Oid,
-    pub title: String,
-    pub text: String,
-    pub kinds: BTreeSet<String>,
-    pub sigs: BTreeSet<String>,
-    pub action_required: bool,
-    pub backport_pr: Option<u64>,
-}
-
-#[derive(Serialize)]
-pub struct Missing {
-    pub pr: Option<u64>,
-    pub commit: Oid,
-    pub title: String,
-}
-
-pub fn run(session: &Session, request: &Request) -> Result<Notes> {
+pub fn run(session: &Session, request: &NotesRequest) -> Result<Notes> {
     let repo = Repo::open(session)?;
     let range = Range::parse(&repo, request.range.as_deref().unwrap_or_default())?;
     let notes = gather(&repo, &range, &request.packages, request.lookup)?;
@@ -85,7 +51,7 @@ pub(super) fn gather(
     let scope = Scope::of(repo, packages)?;
     let scope = scope.as_ref();
     let tips = [range.to.id.clone()];
-    let start = Vec::from_iter(range.from.as_ref().map(|from| from.id.clone()));
+    let start: Vec<_> = range.from.iter().map(|from| from.id.clone()).collect();
     let mut changes = repo.changes(&tips, &start)?;
     let github = repo.github(lookup)?;
     if let Some(github) = &github {
@@ -96,7 +62,7 @@ pub(super) fn gather(
     if let [from] = &start[..]
         && !changes.iter().any(|change| change.parents.contains(from))
     {
-        let released = Presence::of(repo, from, &tips)?;
+        let released = BranchContents::of(repo, from, &tips)?;
         entries.retain(|entry| !released.records(entry));
         released.drop_adapted(&mut entries);
     }
@@ -104,7 +70,7 @@ pub(super) fn gather(
     if let Some(scope) = scope {
         scope.narrow(repo, &mut entries)?;
     }
-    let (notes, missing) = sort_out(entries);
+    let (notes, missing) = split_by_answer(entries);
     Ok(Notes {
         from: range.from.as_ref().map(|from| from.name.clone()),
         to: range.to.name.clone(),
@@ -117,30 +83,32 @@ pub(super) fn gather(
 }
 
 /// Lists each piece of work once, though it landed as several commits or on two branches.
-fn sort_out(entries: Vec<Entry>) -> (Vec<Note>, Vec<Missing>) {
-    let (answered, silent): (Vec<_>, Vec<_>) =
-        (entries.into_iter()).partition(|entry| entry.statement.answered());
+fn split_by_answer(entries: Vec<Entry>) -> (Vec<Note>, Vec<Missing>) {
+    let (answered, silent): (Vec<_>, Vec<_>) = entries
+        .into_iter()
+        .partition(|entry| entry.statement.answered());
     let mut listed: HashSet<_> = answered.iter().map(Entry::identity).collect();
     let mut told = HashSet::new();
     let mut notes = Vec::new();
     for entry in &answered {
         for text in &entry.statement.notes {
             if told.insert((entry.identity(), text)) {
-                let voice = entry.voice_of(text);
+                let source = entry.statement_of(text);
                 notes.push(Note {
                     pr: entry.pr,
                     commit: entry.commit.clone(),
                     title: entry.title.clone(),
                     text: text.clone(),
-                    kinds: voice.kinds.clone(),
-                    sigs: voice.sigs.clone(),
-                    action_required: voice.requires_action(text),
+                    kinds: source.kinds.clone(),
+                    sigs: source.sigs.clone(),
+                    action_required: source.requires_action(text),
                     backport_pr: entry.backport,
                 });
             }
         }
     }
-    let missing = (silent.into_iter())
+    let missing = silent
+        .into_iter()
         .filter(|entry| listed.insert(entry.identity()))
         .map(|entry| Missing {
             pr: entry.pr,

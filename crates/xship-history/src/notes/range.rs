@@ -1,4 +1,4 @@
-//! The two ends of the notes.
+//! The range of commits that the notes cover.
 
 use std::fmt;
 
@@ -27,9 +27,11 @@ impl Range {
         }
         let (from, to) = text.split_once("..").unwrap_or((text, ""));
         let end = |name: &str| -> Result<End> {
-            // A release branch that was never checked out is known only by the remote's name for it.
+            // A branch that was never checked out exists only as a remote-tracking branch.
             let tracked = format!("refs/remotes/{}/{name}", repo.remote());
-            let id = (repo.checkout.commit(name))
+            let id = repo
+                .checkout
+                .commit(name)
                 .or_else(|error| repo.checkout.resolve(&tracked)?.ok_or(error))?;
             Ok(End {
                 name: name.to_owned(),
@@ -94,9 +96,10 @@ pub fn previous_final(repo: &Repo, tip: &Oid, inclusive: bool) -> Result<Option<
     let Some(highest) = merged.last().map(|tag| &tag.version) else {
         return Ok(None);
     };
-    let at_tip = match inclusive {
-        true => Vec::new(),
-        false => tags(&format!("--points-at={tip}"))?,
+    let at_tip = if inclusive {
+        Vec::new()
+    } else {
+        tags(&format!("--points-at={tip}"))?
     };
     let earlier = |tag: &ReleaseTag| {
         merged.binary_search(tag).is_ok() || (tag.version.patch == 0 && tag.version < *highest)

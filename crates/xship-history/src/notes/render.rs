@@ -1,13 +1,45 @@
-//! The notes as Markdown.
+//! The finished notes, as data and as Markdown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
 use xship_project::config::history::NotesSettings;
 
 use super::upgrades::Upgrade;
-use super::{Note, Notes};
 use crate::checkout::Oid;
 use crate::markdown::{bullet, escape};
+
+#[derive(Serialize)]
+pub struct Notes {
+    /// `None` stands for the start of the history.
+    pub from: Option<String>,
+    pub to: String,
+    pub notes: Vec<Note>,
+    pub missing: Vec<Missing>,
+    pub pins: Vec<Upgrade>,
+    pub dependencies: Vec<Upgrade>,
+    #[serde(skip)]
+    pub(super) sections: Sections,
+}
+
+#[derive(Serialize)]
+pub struct Note {
+    pub pr: Option<u64>,
+    pub commit: Oid,
+    pub title: String,
+    pub text: String,
+    pub kinds: BTreeSet<String>,
+    pub sigs: BTreeSet<String>,
+    pub action_required: bool,
+    pub backport_pr: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Missing {
+    pub pr: Option<u64>,
+    pub commit: Oid,
+    pub title: String,
+}
 
 const USUAL: [(&str, &[&str]); 8] = [
     ("Security", &["security"]),

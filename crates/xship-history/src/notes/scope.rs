@@ -1,17 +1,16 @@
-//! Narrows the notes to the changes that touch some packages.
+//! The crates and paths that some packages are built from, for `notes -p`.
 
 use std::collections::{BTreeSet, HashMap};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::DependencyKind;
-use rayon::prelude::*;
+use toml::Value;
 use xship_base::error::Result;
 use xship_project::plan;
 use xship_project::project::Project;
 use xship_project::workspace::crate_dir;
+use xship_project::workspace::lock::{Lock, Locked};
 
-use super::shared::{self, Shared};
-use crate::entries::Entry;
 use crate::repo::Repo;
 
 /// A change to one of these changes how every crate is built.
@@ -20,6 +19,14 @@ const BUILD_SETTINGS: [&str; 3] = [
     "rust-toolchain.toml",
     ".cargo/config.toml",
 ];
+
+/// A file that all packages share.
+#[derive(Clone, Copy)]
+pub enum Shared {
+    Manifest,
+    Lock,
+    Config,
+}
 
 #[derive(Default)]
 pub struct Scope {
@@ -31,8 +38,8 @@ pub struct Scope {
     /// The crates that only their tests depend on.
     pub dev_only: BTreeSet<String>,
     /// Whether each path counts. The nearest decides, since one crate may lie inside another.
-    paths: HashMap<Utf8PathBuf, bool>,
-    shared: HashMap<Utf8PathBuf, Shared>,
+    pub paths: HashMap<Utf8PathBuf, bool>,
+    pub shared: HashMap<Utf8PathBuf, Shared>,
 }
 
 impl Scope {
@@ -62,11 +69,7 @@ impl Scope {
             }
             sources.extend(["debs", "rpms"].map(|format| root.join(format).join(package)));
             if let Some(table) = config.get("package").and_then(|all| all.get(package)) {
-                sources.extend(
-                    shared::named_paths(root, table)
-                        .iter()
-                        .map(|path| root.join(path)),
-                );
+                sources.extend(named_paths(root, table).iter().map(|path| root.join(path)));
             }
         }
         let patched = |name: &str| {
@@ -124,32 +127,72 @@ impl Scope {
         Ok(Some(scope))
     }
 
-    pub fn narrow(&self, repo: &Repo, entries: &mut Vec<Entry>) -> Result<()> {
-        let git = &repo.checkout;
-        let touched = repo.touched(&entries.iter().map(|entry| &entry.diff).collect())?;
-        let is_own = |file: &Utf8PathBuf| {
-            file.ancestors().find_map(|path| self.paths.get(path)) == Some(&true)
-        };
-        let counts = touched.par_iter().map(|(commit, files)| {
-            if files.iter().any(is_own) {
-                return Ok((commit, true));
+    /// The crates of the scope in a lock file, and all that they depend on.
+    pub fn locked_crates<'a>(&self, lock: &'a Lock) -> Vec<&'a Locked> {
+        let is_own =
+            |locked: &Locked| locked.source.is_none() && self.crates.contains(&locked.name);
+        let mut unvisited = HashMap::<&str, Vec<&Locked>>::new();
+        let mut found = Vec::new();
+        for locked in &lock.package {
+            if is_own(locked) {
+                found.push(locked);
+            } else {
+                unvisited.entry(&locked.name).or_default().push(locked);
             }
-            for (file, kind) in files
-                .iter()
-                .filter_map(|file| self.shared.get_key_value(file))
-            {
-                let texts = [
-                    git.file_at(&format!("{commit}^"), file)?,
-                    git.file_at(commit, file)?,
-                ];
-                if kind.differs(self, texts) {
-                    return Ok((commit, true));
+        }
+        let mut done = 0;
+        while let Some(&locked) = found.get(done) {
+            for dependency in &locked.dependencies {
+                // `name`, with its version where the lock holds several.
+                let mut words = dependency.split(' ');
+                let name = words
+                    .next()
+                    .filter(|&name| !(is_own(locked) && self.dev_only.contains(name)));
+                if let Some(named) = name.and_then(|name| unvisited.get_mut(name)) {
+                    let version = words.next();
+                    found.extend(
+                        named.extract_if(.., |one| version.is_none_or(|v| v == one.version)),
+                    );
                 }
             }
-            Ok((commit, false))
-        });
-        let counts: HashMap<_, _> = counts.collect::<Result<_>>()?;
-        entries.retain(|entry| counts.get(&entry.diff) == Some(&true));
-        Ok(())
+            done += 1;
+        }
+        found
+    }
+}
+
+/// The files and folders that a package's table names, such as a unit or a tree that it ships.
+fn named_paths<'a>(root: &Utf8Path, value: &'a Value) -> Vec<&'a str> {
+    match value {
+        Value::String(text) => {
+            // Of a glob or a template, the folder that it starts in.
+            let path = match text.split_once(['*', '?', '[', '{']) {
+                Some((start, _)) => start.rsplit_once('/').map_or("", |(folder, _)| folder),
+                None => text,
+            };
+            let path = path.trim_start_matches("./");
+            let is_source = !matches!(path, "" | ".") && !path.starts_with('/');
+            (is_source && root.join(path).exists())
+                .then_some(path)
+                .into_iter()
+                .collect()
+        }
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|item| named_paths(root, item))
+            .collect(),
+        Value::Table(table) => {
+            let keys = [
+                "files", "src", "services", "unit", "drop-in", "hooks", "scripts", "deb", "rpm",
+            ];
+            let is_hook = |key: &str| key.starts_with("pre") || key.starts_with("post");
+            let values = table
+                .iter()
+                .filter(|(key, _)| keys.contains(&key.as_str()) || is_hook(key));
+            values
+                .flat_map(|(_, value)| named_paths(root, value))
+                .collect()
+        }
+        _ => Vec::new(),
     }
 }

@@ -1,15 +1,14 @@
 //! The pins and the locked dependencies that differ between the ends of a range.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_project::config::pins::Pins;
-use xship_project::workspace::lock::{Lock, Locked};
+use xship_project::workspace::lock::Lock;
 
-use super::Range;
-use super::range::End;
+use super::range::{End, Range};
 use super::scope::Scope;
 use crate::repo::Repo;
 
@@ -39,7 +38,7 @@ pub fn pins(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
 pub fn dependencies(repo: &Repo, range: &Range, scope: Option<&Scope>) -> Result<Vec<Upgrade>> {
     compare(repo, range, "Cargo.lock", |lock: Lock| {
         let used = match scope {
-            Some(scope) => reached(&lock, scope),
+            Some(scope) => scope.locked_crates(&lock),
             None => lock.package.iter().collect(),
         };
         let mut versions = Versions::new();
@@ -62,36 +61,6 @@ pub fn dependencies(repo: &Repo, range: &Range, scope: Option<&Scope>) -> Result
     })
 }
 
-/// The outside crates that some workspace crates lead to.
-pub fn reached<'a>(lock: &'a Lock, scope: &Scope) -> Vec<&'a Locked> {
-    let is_own = |locked: &Locked| locked.source.is_none() && scope.crates.contains(&locked.name);
-    let mut unvisited = HashMap::<&str, Vec<&Locked>>::new();
-    let mut found = Vec::new();
-    for locked in &lock.package {
-        if is_own(locked) {
-            found.push(locked);
-        } else {
-            unvisited.entry(&locked.name).or_default().push(locked);
-        }
-    }
-    let mut done = 0;
-    while let Some(&locked) = found.get(done) {
-        for dependency in &locked.dependencies {
-            // `name`, with its version where the lock holds several.
-            let mut words = dependency.split(' ');
-            let name = words
-                .next()
-                .filter(|&name| !(is_own(locked) && scope.dev_only.contains(name)));
-            if let Some(named) = name.and_then(|name| unvisited.get_mut(name)) {
-                let version = words.next();
-                found.extend(named.extract_if(.., |one| version.is_none_or(|v| v == one.version)));
-            }
-        }
-        done += 1;
-    }
-    found
-}
-
 fn compare<T: DeserializeOwned + Default>(
     repo: &Repo,
     range: &Range,
@@ -105,7 +74,7 @@ fn compare<T: DeserializeOwned + Default>(
         let Some(text) = repo.checkout.file_at(&end.id, &repo.prefix.join(path))? else {
             return Ok(Some(versions(T::default())));
         };
-        // The past cannot be mended, so it must not stop the notes.
+        // An old commit cannot be corrected, so a broken file there must not stop the notes.
         let parsed = toml::from_str(&text).inspect_err(|error| {
             let message = format!("cannot read {path} at {}: {}", end.name, error.message());
             let warning = Error::new(message).help("its changes are left out of the notes");

@@ -5,7 +5,7 @@ use xship_base::error::{Error, Result};
 use xship_project::generate;
 use xship_project::project::Project;
 
-use super::job::{Progress, Stage};
+use super::progress::{Progress, Stage};
 use super::step::Step;
 use super::target::Target;
 use super::{changelog, conflicts, locks};
@@ -18,7 +18,7 @@ pub struct Applier<'a> {
     tree: &'a Checkout,
     regenerate: bool,
     /// Runs no generator, and makes commits that need no key or name.
-    rehearsal: bool,
+    dry_run: bool,
 }
 
 impl<'a> Applier<'a> {
@@ -27,18 +27,18 @@ impl<'a> Applier<'a> {
             repo,
             tree,
             regenerate,
-            rehearsal: false,
+            dry_run: false,
         }
     }
 
-    pub fn rehearsal(repo: &'a Repo<'a>, tree: &'a Checkout) -> Self {
+    pub fn dry_run(repo: &'a Repo<'a>, tree: &'a Checkout) -> Self {
         Self {
-            rehearsal: true,
+            dry_run: true,
             ..Self::real(repo, tree, true)
         }
     }
 
-    /// Goes on from `progress`, and returns the files that stop it: none when it is through.
+    /// Applies the steps that `progress` has left, and returns the conflicting files, if any.
     pub fn run(
         &self,
         target: &Target,
@@ -68,16 +68,16 @@ impl<'a> Applier<'a> {
                 }
                 picked_cleanly = Some(&step.commit);
             }
-            if may_be_stale && !self.rehearsal {
-                // First, since a generator that runs Cargo would rewrite the lock file.
+            if may_be_stale && !self.dry_run {
+                // This comes first, since a generator that runs Cargo would rewrite the lock file.
                 locks::require_fit(self.repo, self.tree, picked_cleanly)?;
                 self.regenerate()
                     .map_err(|error| error.and(self.regeneration_advice()))?;
             }
-            if progress.done + 1 == target.steps.len() && !self.rehearsal {
+            if progress.done + 1 == target.steps.len() && !self.dry_run {
                 self.check_config(target)?;
             }
-            if self.has_staged()? || (may_be_stale && self.rehearsal) {
+            if self.has_staged()? || (may_be_stale && self.dry_run) {
                 progress.head = self.commit(step)?;
             } else {
                 step.report_skipped(self.repo, &target.name);
@@ -98,9 +98,10 @@ impl<'a> Applier<'a> {
             .args([&*step.commit])
             .run();
         let unmerged = conflicts::unmerged(self.tree)?;
-        match unmerged.is_empty() {
-            true => picked.map(|()| unmerged),
-            false => Ok(unmerged),
+        if unmerged.is_empty() {
+            picked.map(|()| unmerged)
+        } else {
+            Ok(unmerged)
         }
     }
 
@@ -113,7 +114,8 @@ impl<'a> Applier<'a> {
         let Ok(Some(project)) = self.project() else {
             return Ok(unmerged);
         };
-        let (generated, others): (Vec<_>, Vec<_>) = (unmerged.into_iter())
+        let (generated, others): (Vec<_>, Vec<_>) = unmerged
+            .into_iter()
             .partition(|path| generate::is_generated(&project, &self.tree.top.join(path)));
         for path in &generated {
             let ours = self
@@ -128,7 +130,7 @@ impl<'a> Applier<'a> {
         Ok(others)
     }
 
-    /// The worktree's own, if there is anything to regenerate by.
+    /// The worktree's project, if it has a config and regeneration is wanted.
     fn project(&self) -> Result<Option<Project>> {
         let session = self.repo.session_in(self.tree);
         let configured = session.config.is_some() || session.dir.join("build").is_dir();
@@ -154,7 +156,7 @@ impl<'a> Applier<'a> {
             "--exclude-standard",
         ];
         let staged = self.tree.git(seen).paths()?.into_iter().filter(|path| {
-            (path.strip_prefix(&self.repo.prefix)).is_ok_and(|path| {
+            path.strip_prefix(&self.repo.prefix).is_ok_and(|path| {
                 changed.iter().any(|it| it == path) || generate::is_generated(&project, path)
             })
         });
@@ -205,11 +207,11 @@ impl<'a> Applier<'a> {
         ]);
         for (name, value) in ["NAME", "EMAIL", "DATE"].iter().zip(author.split('\n')) {
             commit = commit.env(&format!("GIT_AUTHOR_{name}"), value);
-            if self.rehearsal {
+            if self.dry_run {
                 commit = commit.env(&format!("GIT_COMMITTER_{name}"), value);
             }
         }
-        let commit = commit.args(self.rehearsal.then_some("--no-gpg-sign"));
+        let commit = commit.args(self.dry_run.then_some("--no-gpg-sign"));
         commit.input(step.message(self.repo)?).run()?;
         self.tree.commit("HEAD")
     }

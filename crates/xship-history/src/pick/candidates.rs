@@ -7,12 +7,13 @@ use xship_base::error::Result;
 use xship_base::pattern;
 use xship_project::project::Session;
 
-use super::target;
+use super::base;
 use crate::checkout::Oid;
+use crate::contents::BranchContents;
 use crate::entries::Entry;
-use crate::presence::Presence;
+use crate::github::Lookup;
 use crate::repo::Repo;
-use crate::{Lookup, reverts};
+use crate::reverts;
 
 #[derive(Serialize)]
 pub struct Candidates {
@@ -38,26 +39,29 @@ pub fn candidates(session: &Session, targets: &[String], lookup: Lookup) -> Resu
             .collect(),
         None => ["bug", "regression", "security"].map(str::to_owned).into(),
     };
-    let is_fix = |entry: &Entry| match entry.statement.kinds.is_empty() {
-        true => pattern!(r"(?i)^(?:\S+: *)?(?:bug|hot)?fix(?:e[sd])?\b").is_match(&entry.title),
-        false => !entry.statement.kinds.is_disjoint(&fixes),
+    let is_fix = |entry: &Entry| {
+        if entry.statement.kinds.is_empty() {
+            pattern!(r"(?i)^(?:\S+: *)?(?:bug|hot)?fix(?:e[sd])?\b").is_match(&entry.title)
+        } else {
+            !entry.statement.kinds.is_disjoint(&fixes)
+        }
     };
     let (main, github) = (repo.main_tips()?, repo.github(lookup)?);
     let mut candidates = Vec::new();
-    for base in target::bases(&repo, targets)? {
+    for base in base::bases(&repo, targets)? {
         let mut changes = repo.changes(&main, std::slice::from_ref(&base.tip))?;
         if let Some(github) = &github {
             github.fill(changes.iter_mut().collect())?;
         }
-        let presence = Presence::of(&repo, &base.tip, &main)?;
+        let contents = BranchContents::of(&repo, &base.tip, &main)?;
         let mut entries = repo.entries(&changes, &main, github.as_ref())?;
-        entries.retain(|entry| !presence.records(entry));
-        presence.drop_adapted(&mut entries);
+        entries.retain(|entry| !contents.records(entry));
+        contents.drop_adapted(&mut entries);
         // A revert that is left over undoes something that the branch has.
         let mut entries = reverts::cancel(entries);
         entries.retain(|entry| entry.is_revert || is_fix(entry));
         let mut listed = HashSet::new();
-        let lacking = presence.lacking(&repo, entries)?.into_iter();
+        let lacking = contents.lacking(&repo, entries)?.into_iter();
         let lacking = lacking.filter(|entry| listed.insert(entry.identity()));
         candidates.extend(lacking.map(|entry| Candidate {
             target: base.name.clone(),

@@ -2,14 +2,13 @@
 
 use std::fs;
 
-use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Context, Error, Result};
 use xship_base::files::{self, TEXT_LIMIT};
 
+use super::outcome::{Outcome, Status};
+use super::progress::Progress;
 use super::target::Target;
-use super::{Outcome, Status};
-use crate::checkout::Oid;
 use crate::repo::Repo;
 
 const SCHEMA: u64 = 1;
@@ -37,47 +36,8 @@ pub struct Job {
     schema: u64,
     pub options: Options,
     pub targets: Vec<Target>,
-    /// On the first target that has no status.
+    /// The progress on the first target that has no status.
     pub progress: Option<Progress>,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-pub struct Progress {
-    pub worktree: Utf8PathBuf,
-    /// How many steps are behind it.
-    pub done: usize,
-    /// The commit that those steps led to.
-    pub head: Oid,
-    pub stage: Stage,
-    /// Whether the user has been sent to the worktree, and may have left files there.
-    pub visited: bool,
-}
-
-#[derive(Clone, Deserialize, Serialize, PartialEq)]
-#[serde(rename_all = "kebab-case")]
-pub enum Stage {
-    /// There is no worktree yet.
-    New,
-    /// Nothing in the worktree beyond `head` is worth keeping.
-    Clean,
-    /// The next step is in the files, and the user may have worked on them.
-    Applied {
-        conflicts: Vec<Utf8PathBuf>,
-        /// Those that git put markers in.
-        marked: Vec<Utf8PathBuf>,
-    },
-}
-
-impl Progress {
-    pub fn new(worktree: Utf8PathBuf, base: &Oid) -> Self {
-        Self {
-            worktree,
-            done: 0,
-            head: base.clone(),
-            stage: Stage::New,
-            visited: false,
-        }
-    }
 }
 
 impl Job {
@@ -119,9 +79,10 @@ impl Job {
 
     pub fn clear(repo: &Repo) -> Result<()> {
         let path = repo.state_dir.join(FILE);
-        match path.exists() {
-            true => fs::remove_file(&path).context(|| format!("cannot remove {path}")),
-            false => Ok(()),
+        if path.exists() {
+            fs::remove_file(&path).context(|| format!("cannot remove {path}"))
+        } else {
+            Ok(())
         }
     }
 
@@ -136,7 +97,7 @@ impl Job {
         self.progress = None;
     }
 
-    /// Of the targets that are finished.
+    /// The outcomes of the targets that are finished.
     pub fn outcomes(&self) -> Vec<Outcome> {
         let finished = |target: &Target| Some(target.outcome(target.status?));
         self.targets.iter().filter_map(finished).collect()

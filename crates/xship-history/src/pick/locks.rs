@@ -7,7 +7,7 @@ use xship_base::error::{Error, Result};
 use xship_project::workspace::lock::Lock;
 
 use crate::checkout::{Checkout, Oid};
-use crate::locks::{self, Fit};
+use crate::locks::{self, LockState};
 use crate::repo::Repo;
 
 /// Checks what is staged in `tree`. After a clean pick of `picked`, it first tries to mend it.
@@ -23,15 +23,15 @@ pub fn require_fit(repo: &Repo, tree: &Checkout, picked: Option<&Oid>) -> Result
         return Ok(());
     }
     for lock in tree.tracked_named("Cargo.lock")? {
-        let fit = locks::fit(repo, tree, &lock)?;
-        if fit == Fit::Good {
+        let fit = locks::check(repo, tree, &lock)?;
+        if fit == LockState::Good {
             continue;
         }
         let is_main = locks::is_main(repo, &lock);
         let fitted_before = || {
             let before =
-                repo.in_worktree(&tree.commit("HEAD")?, |old| locks::fit(repo, old, &lock));
-            before.map(|fit| fit == Fit::Good)
+                repo.in_worktree(&tree.commit("HEAD")?, |old| locks::check(repo, old, &lock));
+            before.map(|fit| fit == LockState::Good)
         };
         // Another workspace may be a test's input, and broken on purpose.
         if !is_main && !fitted_before()? {
@@ -39,13 +39,13 @@ pub fn require_fit(repo: &Repo, tree: &Checkout, picked: Option<&Oid>) -> Result
         }
         let cause = match fit {
             // The worktree has no submodules, and no neighbours outside the repository.
-            Fit::Unknown(said) if said.contains("(os error 2)") && !fitted_before()? => {
+            LockState::Unknown(said) if said.contains("(os error 2)") && !fitted_before()? => {
                 locks::warn_unchecked(repo, &lock, &said);
                 continue;
             }
-            Fit::Unknown(said) => format!(":\n{said}"),
+            LockState::Unknown(said) => format!(":\n{said}"),
             _ => match picked {
-                Some(picked) if mend(repo, tree, &lock, picked)? => continue,
+                Some(picked) if repair(repo, tree, &lock, picked)? => continue,
                 _ => String::new(),
             },
         };
@@ -62,9 +62,9 @@ pub fn require_fit(repo: &Repo, tree: &Checkout, picked: Option<&Oid>) -> Result
 
 /// Lets Cargo mend the lock file, provided that it takes only crates that someone has chosen.
 /// That covers a workspace's own crates, whose version differs from branch to branch.
-fn mend(repo: &Repo, tree: &Checkout, lock: &Utf8Path, picked: &Oid) -> Result<bool> {
+fn repair(repo: &Repo, tree: &Checkout, lock: &Utf8Path, picked: &Oid) -> Result<bool> {
     let outside = |text: Option<String>| -> HashSet<_> {
-        let lock: Lock = toml::from_str(&text.unwrap_or_default()).unwrap_or_default();
+        let lock: Lock = Lock::parse(&text.unwrap_or_default()).unwrap_or_default();
         let crates = lock.package.into_iter();
         crates
             .filter_map(|it| Some((it.source?, it.name, it.version)))

@@ -1,32 +1,36 @@
 //! Cherry-picks what landed on the main branch to release branches, each in a worktree of its own.
 
 mod apply;
+mod base;
 mod candidates;
 mod changelog;
 mod conflicts;
 mod job;
 mod locks;
+mod outcome;
+mod progress;
 mod publish;
 mod select;
 mod step;
 mod target;
 mod trailers;
 
-use camino::Utf8PathBuf;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use xship_base::error::{Error, Result};
 use xship_project::project::Session;
 
 pub use candidates::candidates;
 pub use job::Options;
+pub use outcome::{Outcome, Report, Status};
 
-use super::Lookup;
-use super::repo::Repo;
+use crate::github::Lookup;
+use crate::repo::Repo;
 use apply::Applier;
-use job::{Job, Progress, Stage};
+use job::Job;
+use progress::{Progress, Stage};
 use target::Target;
 
-pub struct Request {
+pub struct PickRequest {
     pub targets: Vec<String>,
     pub changes: Vec<String>,
     pub lookup: Lookup,
@@ -34,49 +38,7 @@ pub struct Request {
     pub options: Options,
 }
 
-/// In the order of what the user most needs to hear of.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Conflict,
-    Picked,
-    AlreadyApplied,
-}
-
-/// How it went on one target branch.
-#[derive(Clone, Debug, Serialize)]
-pub struct Outcome {
-    pub status: Status,
-    pub target: String,
-    pub branch: Option<String>,
-    /// Only while a conflict waits there.
-    pub worktree: Option<Utf8PathBuf>,
-    pub conflicts: Vec<Utf8PathBuf>,
-    pub pushed: bool,
-    pub pull_request: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Report {
-    /// The first target that conflicted, else the first that was picked to.
-    #[serde(flatten)]
-    pub foremost: Outcome,
-    pub dry_run: bool,
-    pub targets: Vec<Outcome>,
-}
-
-impl Report {
-    fn of(targets: Vec<Outcome>, dry_run: bool) -> Result<Self> {
-        let foremost = targets.iter().min_by_key(|outcome| outcome.status).cloned();
-        Ok(Self {
-            foremost: foremost.ok_or_else(|| Error::new("no target branch is named"))?,
-            dry_run,
-            targets,
-        })
-    }
-}
-
-pub fn start(session: &Session, request: &Request) -> Result<Report> {
+pub fn start(session: &Session, request: &PickRequest) -> Result<Report> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
     if !request.dry_run {
@@ -90,13 +52,15 @@ pub fn start(session: &Session, request: &Request) -> Result<Report> {
         }
         publish::prepare(&repo, request.options)?;
     }
-    let bases = target::bases(&repo, &request.targets)?;
+    let bases = base::bases(&repo, &request.targets)?;
     let chosen = select::choose(&repo, &request.changes, &bases, request.lookup)?;
-    let targets = (bases.into_iter()).map(|base| Target::plan(&repo, base, &chosen));
+    let targets = bases
+        .into_iter()
+        .map(|base| Target::plan(&repo, base, &chosen));
     let targets = targets.collect::<Result<Vec<_>>>()?;
     publish::require_only_picks(&repo, &targets, request.options)?;
     if request.dry_run {
-        let outcomes = targets.iter().map(|target| rehearse(&repo, target));
+        let outcomes = targets.iter().map(|target| dry_run(&repo, target));
         return Report::of(outcomes.collect::<Result<_>>()?, true);
     }
     repo.require_identity()?;
@@ -117,7 +81,7 @@ pub fn resume(session: &Session, options: Options) -> Result<Report> {
 pub struct Aborted {
     /// The branch that was dropped.
     pub aborted: Option<String>,
-    /// Those of earlier targets, which were finished.
+    /// The branches of earlier targets, which were finished.
     pub kept: Vec<String>,
 }
 
@@ -201,15 +165,14 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
     Report::of(outcomes, false)
 }
 
-fn rehearse(repo: &Repo, target: &Target) -> Result<Outcome> {
+fn dry_run(repo: &Repo, target: &Target) -> Result<Outcome> {
     if let Some(status) = target.status {
         return Ok(target.outcome(status));
     }
     repo.in_worktree(&target.base, |tree| {
         let mut progress = Progress::new(tree.top.clone(), &target.base);
         progress.stage = Stage::Clean;
-        let conflicts =
-            Applier::rehearsal(repo, tree).run(target, &mut progress, &mut |_| Ok(()))?;
+        let conflicts = Applier::dry_run(repo, tree).run(target, &mut progress, &mut |_| Ok(()))?;
         let status = match (conflicts.is_empty(), progress.head == target.base) {
             (false, _) => Status::Conflict,
             (true, false) => Status::Picked,

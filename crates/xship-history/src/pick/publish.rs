@@ -3,8 +3,8 @@
 use xship_base::error::{Error, Result};
 
 use super::job::Options;
+use super::outcome::{Outcome, Status};
 use super::target::Target;
-use super::{Outcome, Status};
 use crate::forge::Repository;
 use crate::markdown;
 use crate::repo::Repo;
@@ -84,7 +84,7 @@ pub fn publish(
     }
     let (fork, branch, reporter) = (repo.fork(), &target.branch, repo.session.reporter);
     reporter.status("Pushing", format!("{branch} to {fork}"));
-    // Never forced. Hooks run, since git-lfs uploads in one.
+    // The push is never forced. Hooks run, since git-lfs uploads in one.
     let refspec = format!("{0}:{0}", target.reference());
     let push = [
         "push",
@@ -97,12 +97,13 @@ pub fn publish(
     ];
     let again = "the branch is kept: run the same cherry-pick again to retry";
     repo.checkout.git_with_hooks(push).run().map_err(|error| {
-        match error.to_string().contains("[rejected]") {
-            true => Error::new(format!("{fork} already has a different {branch}")).help(
+        if error.to_string().contains("[rejected]") {
+            Error::new(format!("{fork} already has a different {branch}")).help(
                 "xship never overwrites a branch; if that one is yours, delete it there \
                        and run this again",
-            ),
-            false => error.help(again),
+            )
+        } else {
+            error.help(again)
         }
     })?;
     outcome.pushed = true;
@@ -129,7 +130,11 @@ fn head_prefix(repo: &Repo) -> Result<String> {
 }
 
 fn describe(target: &Target) -> (String, String) {
-    let mut labels = Vec::from_iter(target.steps.iter().map(|step| step.label.as_str()));
+    let mut labels: Vec<_> = target
+        .steps
+        .iter()
+        .map(|step| step.label.as_str())
+        .collect();
     labels.dedup();
     let labels = labels.join(" ");
     let mut title = format!("Automated cherry pick of {labels}");

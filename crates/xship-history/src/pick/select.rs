@@ -5,31 +5,31 @@ use std::collections::{BTreeMap, HashSet};
 use xship_base::error::{Error, Problems, Result};
 use xship_base::pattern;
 
+use super::base::Base;
 use super::step::Step;
-use super::target::Base;
 use crate::changes::Change;
 use crate::checkout::Oid;
 use crate::entries::Entry;
-use crate::github::GitHub;
+use crate::github::{GitHub, Lookup};
 use crate::message::Name;
+use crate::notes;
 use crate::repo::Repo;
-use crate::{Lookup, notes};
 
-/// GitHub rebases no longer a pull request.
+/// GitHub does not rebase a pull request with more commits than this.
 const LONGEST_REBASE: u64 = 100;
 
-pub struct Chosen {
+pub struct SelectedChange {
     pub step: Step,
     pub entries: Vec<Entry>,
 }
 
-/// In landing order, each once.
+/// Finds the named changes, and returns each once, in the order in which they landed.
 pub fn choose(
     repo: &Repo,
     typed: &[String],
     bases: &[Base],
     lookup: Lookup,
-) -> Result<Vec<Chosen>> {
+) -> Result<Vec<SelectedChange>> {
     let mut problems = Problems::default();
     let words = typed.iter().flat_map(|text| text.split(',')).map(str::trim);
     let names = words
@@ -49,7 +49,7 @@ pub fn choose(
         .checkout
         .git(["merge-base", "--octopus"])
         .args(tips.map(|tip| &tip.0));
-    let fork = Vec::from_iter(fork.answer()?.map(Oid));
+    let fork: Vec<_> = fork.answer()?.into_iter().map(Oid).collect();
     // Most changes are recent ones on the main branch, so the rest is read only for the others.
     let search = |tips: &[Oid], without: &[Oid]| {
         find(repo, &repo.changes(tips, without)?, &names, github.as_ref())
@@ -61,8 +61,12 @@ pub fn choose(
     let (changes, labels): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     let entries = repo.entries(&changes, &fork, github.as_ref())?;
     let chosen = changes.iter().zip(labels).map(|(change, label)| {
-        let entries = Vec::from_iter(entries.iter().filter(|it| it.commit == change.id).cloned());
-        Chosen {
+        let entries: Vec<_> = entries
+            .iter()
+            .filter(|it| it.commit == change.id)
+            .cloned()
+            .collect();
+        SelectedChange {
             step: Step::new(change, label, &entries),
             entries,
         }
@@ -88,7 +92,7 @@ fn parse(repo: &Repo, word: &str) -> Result<Name> {
     }
 }
 
-/// The changes with their labels.
+/// Looks the names up in `history`, and returns the changes with their labels.
 fn find(
     repo: &Repo,
     history: &[Change],
@@ -96,7 +100,7 @@ fn find(
     github: Option<&GitHub>,
 ) -> Result<Vec<(Change, String)>> {
     let mut problems = Problems::default();
-    // By place in the history, then by place in a merge, which as a whole comes first.
+    // The key is the place in the history, then the place in a merge. A whole merge has 0.
     let mut found = BTreeMap::<(usize, usize, Oid), (Change, String)>::new();
     for name in names {
         match name {
@@ -173,13 +177,13 @@ fn landed(
         // A copy on a release branch has its original's author, time and title.
         let mut seen = HashSet::new();
         let mut is_first = |it: &Change| seen.insert(it.authorship());
-        Vec::from_iter(
-            (0..history.len()).filter(|&at| test(&history[at]) && is_first(&history[at])),
-        )
+        (0..history.len())
+            .filter(|&at| test(&history[at]) && is_first(&history[at]))
+            .collect::<Vec<_>>()
     };
     let mut found = match github {
         Some(github) => {
-            let commits = told_by_github(repo, github, number)?;
+            let commits = commits_from_github(repo, github, number)?;
             places(&|change| {
                 commits.contains(&change.id) && change.message.pr.is_none_or(|pr| pr == number)
             })
@@ -199,9 +203,12 @@ fn landed(
     }
     let Some(id) = found.first().map(|&at| &history[at].id) else {
         let remote = repo.remote();
-        return Err(Error::new(format!("found nothing that landed for #{number}")).help(format!(
-            "if it is new, run `git fetch {remote}`; if it was rebased, add --github or name its commits"
-        )));
+        return Err(
+            Error::new(format!("found nothing that landed for #{number}")).help(format!(
+                "if it is new, run `git fetch {remote}`; if it was rebased, \
+             add --github or name its commits"
+            )),
+        );
     };
     if history.iter().filter(|change| change.id == *id).count() > 1 {
         return Err(Error::new(format!(
@@ -216,7 +223,7 @@ fn landed(
 }
 
 /// A rebase leaves no number in the commits, but GitHub knows the last, and whose each one is.
-fn told_by_github(repo: &Repo, github: &GitHub, number: u64) -> Result<HashSet<Oid>> {
+fn commits_from_github(repo: &Repo, github: &GitHub, number: u64) -> Result<HashSet<Oid>> {
     let Some(pull) = github.pulls.get([number])?.remove(&number) else {
         return Ok(HashSet::new());
     };

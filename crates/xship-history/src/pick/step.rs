@@ -31,7 +31,7 @@ impl Step {
         entries
             .iter()
             .for_each(|entry| statement.absorb(&entry.statement));
-        let mut pulls = Vec::from_iter(entries.iter().filter_map(|entry| entry.pr));
+        let mut pulls: Vec<_> = entries.iter().filter_map(|entry| entry.pr).collect();
         pulls.dedup();
         let author = change.members.first().map(|member| &member.id);
         Self {
@@ -54,8 +54,11 @@ impl Step {
             [number] => format!("{} (#{number})", self.title),
             _ => self.title.clone(),
         };
-        let mut origin =
-            String::from_iter(self.pulls.iter().map(|pr| format!("Backport-Of: #{pr}\n")));
+        let mut origin: String = self
+            .pulls
+            .iter()
+            .map(|pr| format!("Backport-Of: #{pr}\n"))
+            .collect();
         origin += &format!("(cherry picked from commit {})\n", self.commit);
         // git sees trailers only in the last paragraph, so the origin joins the author's own.
         let compose = |prose: &str, record: &str, trailers: &str| {
@@ -68,7 +71,7 @@ impl Step {
         };
         let record = self.statement.to_text();
         if !self.is_merge {
-            let (prose, trailers) = trailers::split(repo, self)?;
+            let (prose, trailers) = trailers::split(repo, &self.commit)?;
             // The author's words stay, unless they would hide the record, as an open fence does.
             let reads_back = |text: &String| Message::parse(text)[0].statement.to_text() == record;
             let fuller = ["", &record].map(|record| compose(&prose, record, &trailers));
@@ -76,7 +79,8 @@ impl Step {
                 return Ok(message);
             }
         }
-        Ok(compose("", &record, &trailers::gather(repo, self)?))
+        let trailers = trailers::gather(repo, &self.commit, self.is_merge, &self.authored_as)?;
+        Ok(compose("", &record, &trailers))
     }
 
     pub fn report_skipped(&self, repo: &Repo, target: &str) {

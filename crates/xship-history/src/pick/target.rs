@@ -3,21 +3,17 @@
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 
-use super::job::{Progress, Stage};
-use super::select::Chosen;
+use super::base::Base;
+use super::outcome::{Outcome, Status};
+use super::progress::{Progress, Stage};
+use super::select::SelectedChange;
 use super::step::Step;
-use super::{Outcome, Status};
 use crate::checkout::{Checkout, Oid};
-use crate::presence::Presence;
+use crate::contents::BranchContents;
 use crate::repo::Repo;
 
 /// git keeps a branch in a file of its name, with `.lock` added while it writes.
 const LONGEST_NAME: usize = 250;
-
-pub struct Base {
-    pub name: String,
-    pub tip: Oid,
-}
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Target {
@@ -29,84 +25,30 @@ pub struct Target {
     pub status: Option<Status>,
 }
 
-/// The newest state that this clone knows of each branch. `1.4` stands for that series' branch.
-pub fn bases(repo: &Repo, names: &[String]) -> Result<Vec<Base>> {
-    let branches = repo.all_branches()?;
-    let remote = repo.remote();
-    let mut bases = Vec::<Base>::new();
-    for typed in names
-        .iter()
-        .map(|name| name.trim())
-        .filter(|name| !name.is_empty())
-    {
-        let spellings = [
-            Some(typed.to_owned()),
-            typed.strip_prefix(&format!("{remote}/")).map(str::to_owned),
-            typed
-                .parse()
-                .ok()
-                .map(|series| repo.branches.name_of(series)),
-        ];
-        let found = spellings
-            .iter()
-            .flatten()
-            .find_map(|name| branches.get_key_value(name));
-        let Some((name, tips)) = found else {
-            let releases = branches
-                .keys()
-                .filter(|name| repo.branches.series_of(name).is_some());
-            let fetch = format!(
-                "; if it is new, run `git fetch {remote}`, or cut it with `xship branch X.Y`"
-            );
-            let error = Error::unknown("branch", typed, releases);
-            let help = error.problems()[0].help.clone().unwrap_or_default();
-            return Err(Error::new(error.to_string()).help(help + &fetch));
-        };
-        let tip = match (&tips.local, &tips.remote) {
-            (Some(local), Some(theirs)) if repo.checkout.contains(local, theirs)? => local,
-            (Some(local), Some(theirs)) if !repo.checkout.contains(theirs, local)? => {
-                let message = format!("{name} and {remote}/{name} have diverged");
-                let help = format!("going by {remote}/{name}");
-                repo.session.reporter.warn(Error::new(message).help(help));
-                theirs
-            }
-            (_, Some(tip)) | (Some(tip), None) => tip,
-            (None, None) => continue,
-        };
-        if bases.iter().all(|base| base.name != *name) {
-            bases.push(Base {
-                name: name.clone(),
-                tip: tip.clone(),
-            });
-        }
-    }
-    match bases.is_empty() {
-        true => Err(Error::new("no target branch is named").help("for example: release-1.4")),
-        false => Ok(bases),
-    }
-}
-
 impl Target {
-    pub fn plan(repo: &Repo, base: Base, chosen: &[Chosen]) -> Result<Self> {
-        let ids = Vec::from_iter(chosen.iter().map(|it| it.step.commit.clone()));
-        // Back to where the branch parted from any of them: a revert may follow an inherited change.
-        let presence = Presence::of(repo, &base.tip, &ids)?;
+    pub fn plan(repo: &Repo, base: Base, chosen: &[SelectedChange]) -> Result<Self> {
+        let ids: Vec<_> = chosen.iter().map(|it| it.step.commit.clone()).collect();
+        // This reads back to where the branch parted from any of them, since the branch may have
+        // reverted a change that it inherited.
+        let contents = BranchContents::of(repo, &base.tip, &ids)?;
         let mut entries = chosen.iter().flat_map(|it| it.entries.clone()).collect();
-        presence.drop_adapted(&mut entries);
-        let lacking = presence.lacking(repo, entries)?;
+        contents.drop_adapted(&mut entries);
+        let lacking = contents.lacking(repo, entries)?;
         let mut wanted = Vec::new();
         for one in chosen {
             let Step { commit, .. } = &one.step;
-            let needed = match repo.checkout.contains(&base.tip, commit)? {
-                true => one.entries.iter().any(|entry| presence.reverted(entry)),
-                false => lacking.iter().any(|entry| entry.commit == *commit),
+            let needed = if repo.checkout.contains(&base.tip, commit)? {
+                one.entries.iter().any(|entry| contents.reverted(entry))
+            } else {
+                lacking.iter().any(|entry| entry.commit == *commit)
             };
-            match needed {
-                true => wanted.push(one),
-                false => one.step.report_skipped(repo, &base.name),
+            if needed {
+                wanted.push(one)
+            } else {
+                one.step.report_skipped(repo, &base.name)
             }
         }
-        let mut labels = Vec::from_iter(wanted.iter().map(|it| it.step.label.as_str()));
+        let mut labels: Vec<_> = wanted.iter().map(|it| it.step.label.as_str()).collect();
         labels.dedup();
         let branch = format!(
             "automated-cherry-pick-of-{}-{}",
@@ -126,7 +68,7 @@ impl Target {
         };
         if let Some(tip) = target.unmerged_tip(repo)? {
             // An earlier run's branch is taken as it is, so that --push can follow a look at it.
-            let there = Presence::of(repo, &tip, std::slice::from_ref(&target.base))?;
+            let there = BranchContents::of(repo, &tip, std::slice::from_ref(&target.base))?;
             if !wanted
                 .iter()
                 .flat_map(|it| &it.entries)
@@ -208,9 +150,10 @@ impl Target {
     pub fn abandon(&self, repo: &Repo, progress: &Progress) -> Result<()> {
         repo.remove_worktree(&progress.worktree)?;
         // Before the first step, a branch with work of its own is not ours.
-        match progress.stage == Stage::New && self.unmerged_tip(repo)?.is_some() {
-            true => Ok(()),
-            false => self.delete_branch(repo),
+        if progress.stage == Stage::New && self.unmerged_tip(repo)?.is_some() {
+            Ok(())
+        } else {
+            self.delete_branch(repo)
         }
     }
 

@@ -5,19 +5,13 @@ use std::collections::HashSet;
 use xship_base::error::Result;
 use xship_base::pattern;
 
-use super::step::Step;
 use crate::body;
+use crate::checkout::Oid;
 use crate::repo::Repo;
 
 /// A commit's body without its subject, as prose and as the block that git takes for trailers.
-pub fn split(repo: &Repo, step: &Step) -> Result<(String, String)> {
-    let log = [
-        "log",
-        "-1",
-        "--format=%b%x00%(trailers)",
-        &step.commit,
-        "--",
-    ];
+pub fn split(repo: &Repo, commit: &Oid) -> Result<(String, String)> {
+    let log = ["log", "-1", "--format=%b%x00%(trailers)", commit, "--"];
     let log = repo.checkout.git(log).read()?;
     let (text, block) = log.split_once('\0').unwrap_or((&log, ""));
     let (text, block) = (body::clean(text), body::clean(block));
@@ -29,18 +23,18 @@ pub fn split(repo: &Repo, step: &Step) -> Result<(String, String)> {
 }
 
 /// The trailers of all the commits that a step holds, and a line for each further author.
-/// Those that would speak for the copy, such as a note or a number, are left out.
-pub fn gather(repo: &Repo, step: &Step) -> Result<String> {
+/// Trailers that would be taken for the copy's own, such as a note or a number, are left out.
+pub fn gather(repo: &Repo, commit: &Oid, is_merge: bool, authored_as: &Oid) -> Result<String> {
     let git = &repo.checkout;
     let author = git
-        .git(["log", "-1", "--format=%ae", &step.authored_as, "--"])
+        .git(["log", "-1", "--format=%ae", authored_as, "--"])
         .read()?;
     let format = "--format=%P%n%an%n%ae%n%(trailers:only,unfold)%x01%b";
     let log = git.git(["log", "-z", "--reverse", "--topo-order", format]);
-    let log = if step.is_merge {
-        log.args([format!("{0}^..{0}", step.commit)])
+    let log = if is_merge {
+        log.args([format!("{commit}^..{commit}")])
     } else {
-        log.args(["-1", &step.commit])
+        log.args(["-1", commit])
     };
     let own =
         pattern!(r"(?i)^(?:release[ _-]?notes?|backport-of|pull-request|pr|pr-url|change-id):");
@@ -50,7 +44,7 @@ pub fn gather(repo: &Repo, step: &Step) -> Result<String> {
         let (head, text) = record.split_once('\u{1}').unwrap_or((record, ""));
         let mut head = head.lines();
         let [parents, name, address] = [(); 3].map(|()| head.next().unwrap_or_default());
-        // Whoever merged wrote none of it.
+        // The author of a merge commit wrote none of the change.
         if !parents.contains(' ') && !address.eq_ignore_ascii_case(&author) {
             authors.push(format!("Co-authored-by: {name} <{address}>"));
         }

@@ -1,27 +1,27 @@
-//! What a text tells the release notes: its notes or its NONE, and its kinds and SIGs.
+//! Reads the release notes or the NONE in a message, with its kinds and SIGs.
 
 use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 use xship_base::pattern;
 
-use super::body::{self, Piece};
+use crate::body::{self, Piece};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Statement {
     pub notes: Vec<String>,
-    /// It says that there is nothing to tell.
+    /// Whether the message says NONE.
     pub declined: bool,
     pub kinds: BTreeSet<String>,
     pub sigs: BTreeSet<String>,
     pub action_required: bool,
     /// The first place that looked like an answer and was none.
     #[serde(skip)]
-    pub flaw: Option<(usize, Flaw)>,
+    pub bad_answer: Option<(usize, BadAnswer)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Flaw {
+pub enum BadAnswer {
     Empty,
     NearMiss(String),
 }
@@ -147,7 +147,8 @@ impl Statement {
                 if let Some(flag) = found.name("flag") {
                     self.command(&format!("release-note-{}", flag.as_str()));
                 }
-                (self.kinds).extend(found.name("kind").map(|kind| kind.as_str().to_lowercase()));
+                self.kinds
+                    .extend(found.name("kind").map(|kind| kind.as_str().to_lowercase()));
                 return self.answer(offset, text);
             }
         }
@@ -197,9 +198,10 @@ impl Statement {
         if is_none(&text) {
             self.declined = true;
         } else if word.is_empty() {
-            self.flaw.get_or_insert((offset, Flaw::Empty));
+            self.bad_answer.get_or_insert((offset, BadAnswer::Empty));
         } else if is_near_miss(word) {
-            (self.flaw).get_or_insert((offset, Flaw::NearMiss(word.to_owned())));
+            self.bad_answer
+                .get_or_insert((offset, BadAnswer::NearMiss(word.to_owned())));
         } else {
             self.notes.push(text);
         }

@@ -136,11 +136,12 @@ fn keeps_each_block_and_the_examples_inside_one() {
 #[test]
 fn reads_kinds_and_sigs_outside_comments_and_code() {
     let statement = Statement::parse(
-        "<!--\n/kind flake\n-->\n> /kind design\n /KIND Bug, cleanup <!-- why -->\n/remove-kind cleanup\n\
+        "<!--\n/kind flake\n-->\n> /kind design\n /KIND Bug, cleanup <!-- why -->\n\
+         /remove-kind cleanup\n\
          ```\n/sig code\n```\n/sig node\n```release-note:security\nSafer now.\n```",
     );
-    assert_eq!(Vec::from_iter(&statement.kinds), ["bug", "security"]);
-    assert_eq!(Vec::from_iter(&statement.sigs), ["node"]);
+    assert_eq!(statement.kinds, ["bug".into(), "security".into()].into());
+    assert_eq!(statement.sigs, ["node".into()].into());
 }
 
 #[test]
@@ -154,10 +155,12 @@ proptest::proptest! {
     #![proptest_config(xship_base::testing::seeded(1024))]
     #[test]
     fn what_is_written_down_reads_back_the_same(
-        text in "(```release-note\n|```|````|~~~|`|<!--|-->|\n|\r\n| |é|Some words|NONE|Release-Note: |/kind bug\n|# ){0,16}"
+        text in "(```release-note\n|```|````|~~~|`|<!--|-->|\n|\r\n| |é|Some words|NONE|\
+                 Release-Note: |/kind bug\n|# ){0,16}"
     ) {
         let statement = Statement::parse(&text);
         let again = Statement::parse(&statement.to_text());
-        assert_eq!((again.answered(), again.notes, again.kinds), (statement.answered(), statement.notes, statement.kinds));
+        assert_eq!(again.answered(), statement.answered());
+        assert_eq!((again.notes, again.kinds), (statement.notes, statement.kinds));
     }
 }

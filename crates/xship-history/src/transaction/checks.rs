@@ -1,20 +1,20 @@
-//! Sees to it that a version commit builds with `--locked` and passes `verify`.
+//! Checks that a version commit builds with `--locked` and passes `verify`.
 
 use camino::Utf8PathBuf;
 use xship_base::error::{Error, Problems, Result};
 use xship_project::generate::{self, Mode, Step};
 use xship_project::project::Project;
 
-use super::Edit;
+use super::edit::Edit;
 use crate::checkout::Checkout;
-use crate::locks::{self, Fit};
+use crate::locks::{self, LockState};
 use crate::repo::Repo;
 
 /// The lock files that fitted their manifests before the version changed.
-pub struct Baseline(Vec<Utf8PathBuf>);
+pub struct FittingLocks(Vec<Utf8PathBuf>);
 
-impl Baseline {
-    /// Refuses what is stale already, and is for a person to mend.
+impl FittingLocks {
+    /// Refuses pins, translations and lock files that are already stale. A person must fix those.
     pub fn take(repo: &Repo, tree: &Checkout, edits: &[Edit]) -> Result<Self> {
         let session = repo.session_in(tree);
         let project = Project::load(&session)?;
@@ -28,13 +28,13 @@ impl Baseline {
             if !is_main && edits.iter().all(|edit| edit.path != lock) {
                 continue;
             }
-            match locks::fit(repo, tree, &lock)? {
-                Fit::Good => fitting.push(lock),
-                Fit::Stale if is_main => problems.push(
+            match locks::check(repo, tree, &lock)? {
+                LockState::Good => fitting.push(lock),
+                LockState::Stale if is_main => problems.push(
                     Error::new(format!("{lock} does not fit the manifests"))
                         .help("run `cargo update --workspace`, and commit the result"),
                 ),
-                Fit::Unknown(said) if is_main => locks::warn_unchecked(repo, &lock, &said),
+                LockState::Unknown(said) if is_main => locks::warn_unchecked(repo, &lock, &said),
                 _ => {}
             }
         }
@@ -43,10 +43,10 @@ impl Baseline {
 
     pub fn require_locked(&self, repo: &Repo, tree: &Checkout) -> Result<()> {
         for lock in &self.0 {
-            let cause = match locks::fit(repo, tree, lock)? {
-                Fit::Good => continue,
-                Fit::Stale => String::new(),
-                Fit::Unknown(said) => format!(":\n{said}"),
+            let cause = match locks::check(repo, tree, lock)? {
+                LockState::Good => continue,
+                LockState::Stale => String::new(),
+                LockState::Unknown(said) => format!(":\n{said}"),
             };
             return Err(
                 Error::new(format!("{lock} would not fit the new version{cause}")).help(

@@ -11,8 +11,8 @@ use xship_base::files;
 use xship_project::generate;
 use xship_project::project::Project;
 
-use super::Index;
 use crate::checkout::{Checkout, Oid};
+use crate::index::Index;
 use crate::repo::Repo;
 
 #[derive(Deserialize, Serialize)]

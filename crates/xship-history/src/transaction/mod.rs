@@ -4,47 +4,26 @@
 //! run that got that far is done, and any other is undone.
 
 mod checks;
+mod edit;
 mod journal;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files::{self, TEXT_LIMIT};
 
-use super::checkout::{Call, Checkout, Oid};
-use super::config_check;
-use super::repo::Repo;
-use checks::Baseline;
+pub use edit::Edit;
+
+use crate::checkout::{Checkout, Oid};
+use crate::config_check;
+use crate::index::Index;
+use crate::repo::Repo;
+use checks::FittingLocks;
 use journal::{Journal, Move, Written};
 
-/// A file's new text.
-pub struct Edit {
-    pub path: Utf8PathBuf,
-    pub text: String,
-}
-
-impl Edit {
-    /// Gives each edit the path that git knows it by, following links.
-    pub fn from_top(mut edits: Vec<Self>, top: &Utf8Path) -> Result<Vec<Self>> {
-        for Self { path, .. } in &mut edits {
-            let real = path.canonicalize_utf8().unwrap_or_else(|_| path.clone());
-            *path = real
-                .strip_prefix(top)
-                .map(Utf8Path::to_owned)
-                .map_err(|_| {
-                    Error::new(format!(
-                        "{real} holds the version, but lies outside the repository"
-                    ))
-                    .help("move it inside")
-                })?;
-        }
-        Ok(edits)
-    }
-}
-
 /// A commit to make and tag.
-pub struct Draft<'a> {
+pub struct VersionCommit<'a> {
     pub edits: &'a [Edit],
     pub subject: String,
     pub tag: &'a str,
@@ -91,12 +70,12 @@ impl Transaction<'_> {
     pub fn tagged_commit(
         &mut self,
         tree: &Checkout,
-        draft: &Draft,
+        draft: &VersionCommit,
     ) -> Result<(Oid, Vec<Utf8PathBuf>)> {
         let parent = tree.commit("HEAD")?;
         let index = Index::of(tree, &parent)?;
         let mut paths = committable(&index, draft.edits)?;
-        let baseline = Baseline::take(self.repo, tree, draft.edits)?;
+        let fitting = FittingLocks::take(self.repo, tree, draft.edits)?;
         let is_users = tree.top == self.repo.checkout.top;
         for Edit { path, text } in draft.edits.iter().filter(|_| is_users) {
             let exists = tree.top.join(path).exists();
@@ -112,7 +91,7 @@ impl Transaction<'_> {
         for Edit { path, text } in draft.edits {
             files::replace(&tree.top.join(path), text.as_bytes())?;
         }
-        baseline.require_locked(self.repo, tree)?;
+        fitting.require_locked(self.repo, tree)?;
         let mut regenerated = checks::regenerate(self.repo, tree)?;
         if is_users {
             self.journal.regenerated.clone_from(&regenerated);
@@ -224,32 +203,4 @@ fn committable(index: &Index, edits: &[Edit]) -> Result<Vec<Utf8PathBuf>> {
         paths.push(path.clone());
     }
     Ok(paths)
-}
-
-/// An index beside the user's, which holds a whole commit.
-struct Index<'a> {
-    tree: &'a Checkout,
-    folder: tempfile::TempDir,
-}
-
-impl<'a> Index<'a> {
-    fn of(tree: &'a Checkout, commit: &Oid) -> Result<Self> {
-        let folder = tempfile::tempdir().context(|| "cannot create a temporary folder")?;
-        let index = Self { tree, folder };
-        index.git(&["read-tree", commit]).run().map(|()| index)
-    }
-
-    fn git(&self, args: &[&str]) -> Call {
-        let settings = [
-            "core.splitIndex=false",
-            "core.sparseCheckout=false",
-            "core.ignoreStat=false",
-            "diff.autoRefreshIndex=true",
-        ];
-        let call = self
-            .tree
-            .git(settings.into_iter().flat_map(|setting| ["-c", setting]));
-        call.args(args)
-            .env("GIT_INDEX_FILE", self.folder.path().join("index"))
-    }
 }

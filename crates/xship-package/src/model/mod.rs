@@ -27,7 +27,7 @@ pub use package::{Change, Identity, Meta, Package, Scriptlet};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
 pub use time::format_time;
-pub use version::{Version, parse_semver};
+pub use version::Version;
 
 /// Gives a type that displays itself the same spelling in JSON.
 macro_rules! serialize_as_text {

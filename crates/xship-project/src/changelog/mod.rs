@@ -16,7 +16,12 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use semver::Version;
 use xship_base::pattern;
 
-pub use release::Release;
+/// A release that is about to be added to a changelog.
+pub struct Release<'a> {
+    pub version: &'a Version,
+    pub tag: &'a str,
+    pub date: Date,
+}
 
 pub struct Changelog {
     text: String,

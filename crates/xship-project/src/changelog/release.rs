@@ -1,16 +1,8 @@
 //! Adds a release's section, in the style of the one before it.
 
-use jiff::civil::Date;
-use semver::Version;
 use xship_base::pattern;
 
-use super::{Changelog, Section, date, versions_in};
-
-pub struct Release<'a> {
-    pub version: &'a Version,
-    pub tag: &'a str,
-    pub date: Date,
-}
+use super::{Changelog, Release, Section, date, versions_in};
 
 impl Changelog {
     /// Adds a section that holds what was under "Unreleased" and then `notes`, and returns it.

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use cargo_metadata::Package as Crate;
 use xship_base::error::{Error, Result, closest};
-use xship_package::model::{Format, Identity, PackageArch, PackageName, Version, parse_semver};
+use xship_base::version::parse_semver;
+use xship_package::model::{Format, Identity, PackageArch, PackageName, Version};
 
 use super::binaries::{self, Binary};
 use super::scope::{Planner, Scope};

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use semver::Version;
 use xship_base::error::{Error, Result};
-use xship_package::model::{Arch, Compression, Format, Glibc, Libc, Linker, Target, parse_semver};
+use xship_base::version::parse_semver;
+use xship_package::model::{Arch, Compression, Format, Glibc, Libc, Linker, Target};
 
 use super::members::Member;
 use super::scope::{Planner, Scope};

@@ -1,8 +1,11 @@
 //! From the command line to a plan that is known to be sound, as far as can be known without compiling.
 
 mod earlier;
+mod order;
 mod syntax;
 mod upgrade;
+
+pub use order::check_version_order;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

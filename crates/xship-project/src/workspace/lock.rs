@@ -2,23 +2,37 @@
 
 use camino::Utf8Path;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use xship_base::error::{Error, Result};
 use xship_base::git::Git;
 
+/// `Text` is `toml::Spanned<String>` for those who edit versions in place.
 #[derive(Default, Deserialize)]
-pub struct Lock {
-    #[serde(default)]
-    pub package: Vec<Locked>,
+pub struct Lock<Text = String> {
+    #[serde(default = "Vec::new")]
+    pub package: Vec<Locked<Text>>,
+    pub patch: Option<Patches<Text>>,
 }
 
 #[derive(Deserialize)]
-pub struct Locked {
+pub struct Patches<Text> {
+    pub unused: Vec<Locked<Text>>,
+}
+
+#[derive(Deserialize)]
+pub struct Locked<Text = String> {
     pub name: String,
-    pub version: String,
+    pub version: Text,
     pub source: Option<String>,
     pub checksum: Option<String>,
-    #[serde(default)]
-    pub dependencies: Vec<String>,
+    #[serde(default = "Vec::new")]
+    pub dependencies: Vec<Text>,
+}
+
+impl<Text: DeserializeOwned> Lock<Text> {
+    pub fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        toml::from_str(text)
+    }
 }
 
 /// Whether the lock file is part of the commit, so that every run of Cargo needs `--locked`.

@@ -196,7 +196,7 @@ fn notes(session: &Session, commit: &str, request: &Request) -> Result<String> {
     let mut text = match &request.notes {
         Some(path) => (files::read_source(&session.dir, path, files::TEXT_LIMIT)?.text).clone(),
         None => {
-            let request = notes::Request {
+            let request = notes::NotesRequest {
                 range: Some(format!("..{commit}")),
                 packages: Vec::new(),
                 lookup: request.lookup,

@@ -7,8 +7,10 @@ const ROOT: &str = "\u{feff}[workspace]\r\nmembers = [\"crates/*\"]\r\nresolver 
     [workspace.package]\r\nversion   =   '1.2.3'  # was 1.2.3-rc.1\r\n\r\n\
     [workspace.dependencies]\r\nbase = { path = \"crates/base\", version = \"=1.2.3\" }";
 
-const NEEDS: &str = "[dependencies]\nbase.workspace = true\nown = { path = \"../own\", version = \"0.4\" }\n\n\
-    [target.'cfg(unix)'.build-dependencies.renamed]\npackage = \"twin\"\npath = \"../twin\"\nversion = \"~1.2\"\n";
+const NEEDS: &str = "[dependencies]\nbase.workspace = true\n\
+    own = { path = \"../own\", version = \"0.4\" }\n\n\
+    [target.'cfg(unix)'.build-dependencies.renamed]\n\
+    package = \"twin\"\npath = \"../twin\"\nversion = \"~1.2\"\n";
 
 pub fn library(work: &Folder, name: &str, version: &str) {
     let manifest = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n{version}\n");
@@ -117,7 +119,7 @@ fn a_candidate_tells_what_is_new_and_the_final_release_tells_all() {
         format!("{} {numbers}", section.split(' ').next().unwrap())
     });
     assert_eq!(
-        Vec::from_iter(sections),
+        sections.collect::<Vec<_>>(),
         ["1.3.1 4", "1.3.0 123", "1.3.0-rc.2 2", "1.3.0-rc.1 1"]
     );
 }

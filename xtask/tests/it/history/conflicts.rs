@@ -166,7 +166,8 @@ fn a_worktree_that_was_deleted_is_made_again() {
 
 fn generator(script: &str) -> String {
     format!(
-        "[codegen.list]\nrun = [\"sh\", \"-c\", \"{script}\"]\ninputs = [\"items/*\"]\nstdout = \"list.txt\"\n"
+        "[codegen.list]\nrun = [\"sh\", \"-c\", \"{script}\"]\n\
+         inputs = [\"items/*\"]\nstdout = \"list.txt\"\n"
     )
 }
 

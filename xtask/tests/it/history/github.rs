@@ -156,7 +156,10 @@ fn a_pick_takes_exactly_the_commits_that_github_rebased_or_squashed() {
 fn a_backport_that_only_github_knows_of_is_followed() {
     let repo = Repo::new();
     repo.squash(9, "Mend it", "");
-    let pulls = json!({ "9": { "branch": "cherry-pick-1-to-release-1.2" }, "1": { "body": block("The original.") } });
+    let pulls = json!({
+        "9": { "branch": "cherry-pick-1-to-release-1.2" },
+        "1": { "body": block("The original.") },
+    });
     repo.outside.write("pulls.json", pulls.to_string());
     assert_eq!(repo.told("--github"), ["1: The original."]);
 }

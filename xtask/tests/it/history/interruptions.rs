@@ -8,7 +8,8 @@ use crate::support::{Run, assert_has};
 fn interrupt(repo: &Repo, args: &str, word: &str) {
     let git = which::which("git").unwrap();
     let script = format!(
-        "#!/bin/sh\n'{}' \"$@\"\nstatus=$?\ncase \" $* \" in *' {word} '*) kill -KILL $PPID;; esac\n\
+        "#!/bin/sh\n'{}' \"$@\"\nstatus=$?\n\
+         case \" $* \" in *' {word} '*) kill -KILL $PPID;; esac\n\
          exit $status\n",
         git.display()
     );

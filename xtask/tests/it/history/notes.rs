@@ -39,8 +39,8 @@ fn reads_merges_squashes_rebases_and_plain_commits_in_landing_order() {
     assert_eq!(
         repo.xship("notes --json").json()["notes"][0],
         json!({
-            "pr": 3, "commit": merge, "title": "Add a flag", "text": "Adds `--x`.", "kinds": ["feature"],
-            "sigs": ["cli"], "action_required": false, "backport_pr": null,
+            "pr": 3, "commit": merge, "title": "Add a flag", "text": "Adds `--x`.",
+            "kinds": ["feature"], "sigs": ["cli"], "action_required": false, "backport_pr": null,
         })
     );
 }
@@ -49,8 +49,10 @@ fn reads_merges_squashes_rebases_and_plain_commits_in_landing_order() {
 fn a_bots_paragraph_and_a_templates_comment_are_not_the_change() {
     let repo = Repo::new();
     let body = format!(
-        "Automatic merge from submit-queue (batch tested with PRs 7, 8, 9). See #1.\n\nThe real title\n\n\
-         <!-- For example:\r\n{}/kind flake\r\n-->\r\n**Release note**:\r\n```\r\nThe real note.\r\n```",
+        "Automatic merge from submit-queue (batch tested with PRs 7, 8, 9). See #1.\n\n\
+         The real title\n\n\
+         <!-- For example:\r\n{}/kind flake\r\n-->\r\n\
+         **Release note**:\r\n```\r\nThe real note.\r\n```",
         block("An example")
     );
     repo.merge(8, &body);
@@ -130,7 +132,8 @@ fn groups_by_kind_with_action_required_first() {
     repo.squash(6, "F", "");
     assert_eq!(
         repo.xship("notes").ok(),
-        "### Action required\n\n- Action required: rename it. (#5)\n\n### Features\n\n- Adds it. (#4)\n\n\
+        "### Action required\n\n- Action required: rename it. (#5)\n\n\
+         ### Features\n\n- Adds it. (#4)\n\n\
          ### Bug fixes\n\n- Fixes it. (#2, sig/node)\n\n### Failing test\n\n- Steadies it. (#3)\n\n\
          ### Other changes\n\n- Has no kind. (#1)\n\n### Changes without a note\n\n- F (#6)\n"
     );
@@ -281,7 +284,8 @@ fn lists_the_pins_and_dependencies_that_changed() {
 #[test]
 fn a_package_gets_the_changes_to_its_crates_and_their_dependencies() {
     let repo = Repo::with(|work| {
-        let needs = "[dependencies]\ncore = { path = \"../core\" }\n[dev-dependencies]\ndemo = { path = \"../demo\" }";
+        let needs = "[dependencies]\ncore = { path = \"../core\" }\n\
+                     [dev-dependencies]\ndemo = { path = \"../demo\" }";
         work.add_crate("agent", needs, "").add_crate("core", "", "");
         work.write("crates/core/src/lib.rs", "");
     });

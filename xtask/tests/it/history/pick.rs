@@ -360,7 +360,8 @@ fn candidates_are_the_fixes_that_the_branch_lacks() {
     repo.squash(7, "Revert \"Picked (#3)\"", "");
     assert_eq!(
         repo.xship("cherry-pick --candidates release-1.2").ok(),
-        "#1  release-1.2  bug  Lacking\n#4  release-1.2       agent: fix a crash\n#7  release-1.2       Revert \"Picked (#3)\"\n"
+        "#1  release-1.2  bug  Lacking\n#4  release-1.2       agent: fix a crash\n\
+         #7  release-1.2       Revert \"Picked (#3)\"\n"
     );
     assert_has(
         &repo

@@ -73,18 +73,17 @@ fn git_settings_and_hooks_confuse_no_command_and_signing_is_honoured() {
         );
     }
     let xship = |args: &str| {
-        (repo
-            .xship_command(args)
-            .env("GIT_CONFIG_GLOBAL", repo.outside.join("gitconfig")))
-        .envs([
-            ("FUSSY", "1"),
-            ("LANGUAGE", "de"),
-            ("LC_ALL", "de_DE.UTF-8"),
-            ("GIT_PAGER", "false"),
-        ])
-        .env("GIT_INDEX_FILE", repo.join(".git/index"))
-        .outcome()
-        .ok()
+        repo.xship_command(args)
+            .env("GIT_CONFIG_GLOBAL", repo.outside.join("gitconfig"))
+            .envs([
+                ("FUSSY", "1"),
+                ("LANGUAGE", "de"),
+                ("LC_ALL", "de_DE.UTF-8"),
+                ("GIT_PAGER", "false"),
+            ])
+            .env("GIT_INDEX_FILE", repo.join(".git/index"))
+            .outcome()
+            .ok()
     };
     assert_eq!(
         xship("notes"),

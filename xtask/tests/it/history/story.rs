@@ -3,7 +3,8 @@
 use super::fixture::{Repo, block};
 use crate::support::{assert_has, assert_lacks, repository};
 
-const PINS: &str = "[go]\nversion = \"1.9.1\"\nrefs = [{ path = \"images/*\", match = \"golang:{{ version }}\" }]\n";
+const PINS: &str = "[go]\nversion = \"1.9.1\"\n\
+    refs = [{ path = \"images/*\", match = \"golang:{{ version }}\" }]\n";
 const CONFIG: &str = "[release]\nlinker = \"system\"\narches = [\"amd64\"]\n";
 
 #[test]

@@ -4,17 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use xship_base::error::Result;
 
-use super::changes::{Authorship, DIFF_EACH};
-use super::checkout::Oid;
-use super::entries::Entry;
-use super::message::Name;
-use super::repo::Repo;
-use super::reverts;
+use crate::changes::{Authorship, DIFF_EACH};
+use crate::checkout::Oid;
+use crate::entries::Entry;
+use crate::message::Name;
+use crate::repo::Repo;
+use crate::reverts;
 
 /// What a branch has gained, and still has, since it parted from another.
-pub struct Presence {
+pub struct BranchContents {
     copied: HashSet<Name>,
-    /// A pick made without `-x` keeps only these.
+    /// The numbers and titles of its commits. A pick made without `-x` keeps only these.
     titles: HashSet<(u64, String)>,
     /// How many of its commits that record no origin have each authorship.
     authorships: HashMap<Authorship, usize>,
@@ -22,7 +22,7 @@ pub struct Presence {
     commits: HashSet<Oid>,
 }
 
-impl Presence {
+impl BranchContents {
     pub fn of(repo: &Repo, tip: &Oid, without: &[Oid]) -> Result<Self> {
         let tips = [tip.clone()];
         let changes = repo.changes(&tips, without)?;
@@ -58,7 +58,7 @@ impl Presence {
             })
     }
 
-    /// Drops those that the branch has as a copy which was adapted by hand and names no origin.
+    /// Drops the entries that the branch has as a hand-adapted backport which names no origin.
     pub fn drop_adapted(&self, entries: &mut Vec<Entry>) {
         // A script can give several commits one time and title. Then the branch must have as many.
         let wanted = count_authorships(entries.iter());

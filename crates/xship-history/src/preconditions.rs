@@ -2,10 +2,9 @@
 
 use semver::Version;
 use xship_base::error::{Error, Result};
-use xship_package::model::Format;
-use xship_package::model::version::check_order;
+use xship_project::preflight;
 
-use super::repo::Repo;
+use crate::repo::Repo;
 
 impl Repo<'_> {
     pub fn require_identity(&self) -> Result<()> {
@@ -56,15 +55,7 @@ impl Repo<'_> {
             .checkout
             .plain
             .release_tags(&self.config.tag_pattern()?, "--list")?;
-        let earlier = tags.iter().map(|tag| &tag.version);
-        let formats = match &self.config.release.formats {
-            Some(names) => names
-                .iter()
-                .filter_map(|name| name.trim().parse().ok())
-                .collect(),
-            None => Format::DEFAULT.to_vec(),
-        };
-        check_order(&formats, version, earlier)
+        preflight::check_version_order(&self.config, version, &tags)
     }
 
     pub fn require_free_tag(&self, tag: &str) -> Result<()> {
