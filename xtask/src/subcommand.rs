@@ -1,10 +1,12 @@
-//! What a workspace's own xtask adds. No other crate's type appears here, so none can break a caller.
+//! Subcommands that a workspace's own xtask adds. No dependency's type appears in this API.
 
 use std::error::Error;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::process::Command;
 
 use camino::Utf8PathBuf;
+use xship_base::process::Call;
 use xship_project::signing::environment;
 use xship_project::workspace::Workspace;
 
@@ -31,7 +33,7 @@ pub struct Invocation {
     pub(crate) args: Vec<OsString>,
     /// The global flags before the subcommand's name.
     pub(crate) flags: Vec<OsString>,
-    /// After `-C`.
+    /// The folder to run in, which `-C` may have changed.
     pub(crate) dir: Utf8PathBuf,
 }
 
@@ -52,16 +54,13 @@ impl Invocation {
         &self,
         args: impl IntoIterator<Item = S>,
     ) -> Result<(), Box<dyn Error>> {
-        let status = std::process::Command::new(std::env::current_exe()?)
-            .arg(BUILT_IN)
-            .args(&self.flags)
-            .args(args)
-            .envs(environment::withheld())
-            .status()?;
-        match status.success() {
-            true => Ok(()),
-            false => Err(format!("xship failed with {status}").into()),
+        let xship = Call::new(std::env::current_exe()?).arg(BUILT_IN);
+        let mut command = Command::from(xship.args(&self.flags).args(args));
+        let status = command.envs(environment::withheld()).status()?;
+        if status.success() {
+            return Ok(());
         }
+        Err(format!("xship failed with {status}").into())
     }
 }
 

@@ -26,7 +26,7 @@ pub enum Verbosity {
 pub struct Console {
     pub json: bool,
     verbosity: Verbosity,
-    /// Only on a terminal.
+    /// Progress bars are drawn only on a terminal.
     bars: Option<MultiProgress>,
     tasks: Mutex<HashMap<String, ProgressBar>>,
     last_line: Mutex<Instant>,
@@ -65,7 +65,7 @@ impl Console {
         }
     }
 
-    /// A failed write to stdout fails the command. A reader that has gone, as `head` does, is fine.
+    /// A failed write to stdout fails the command. A closed pipe, as `head` leaves, is fine.
     pub fn note_written(&self, result: io::Result<()>) {
         if let Err(error) = result.and_then(|()| io::stdout().flush())
             && error.kind() != ErrorKind::BrokenPipe
@@ -76,13 +76,8 @@ impl Console {
 
     fn stderr(&self, text: &str) {
         *self.last_line.lock().unwrap() = Instant::now();
-        let write = || {
-            drop(writeln!(
-                anstream::stderr(),
-                "{}",
-                text.strip_suffix('\n').unwrap_or(text)
-            ))
-        };
+        let text = text.strip_suffix('\n').unwrap_or(text);
+        let write = || drop(writeln!(anstream::stderr(), "{text}"));
         match &self.bars {
             Some(bars) => bars.suspend(write),
             None => write(),
@@ -102,19 +97,13 @@ impl Console {
 
     /// Reports why a command failed; under `--json`, on stdout as well.
     pub fn failure(&self, error: &Error) {
-        self.tasks
-            .lock()
-            .unwrap()
-            .drain()
-            .for_each(|(_, bar)| bar.finish_and_clear());
+        for (_, bar) in self.tasks.lock().unwrap().drain() {
+            bar.finish_and_clear();
+        }
         self.problems(Level::ERROR, error);
         if self.json {
-            let errors: Vec<_> = error
-                .problems()
-                .iter()
-                .take(MOST_SHOWN)
-                .map(problem_json)
-                .collect();
+            let shown = error.problems().iter().take(MOST_SHOWN);
+            let errors: Vec<_> = shown.map(problem_json).collect();
             self.result(&serde_json::json!({ "errors": errors }), String::new);
         }
     }
@@ -210,6 +199,11 @@ pub fn problem_json(problem: &Problem) -> serde_json::Value {
     })
 }
 
+/// A table's first row, from its words.
+pub fn heading(words: &str) -> Vec<String> {
+    words.split(' ').map(String::from).collect()
+}
+
 /// Lines up cells in columns. Those named in `right` are aligned to the right.
 pub fn table(rows: &[Vec<String>], right: &[usize]) -> String {
     let width = |column: usize| {
@@ -220,17 +214,14 @@ pub fn table(rows: &[Vec<String>], right: &[usize]) -> String {
     };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .enumerate()
-            .map(|(column, (cell, &width))| {
-                if right.contains(&column) {
-                    format!("{cell:>width$}")
-                } else {
-                    format!("{cell:<width$}")
-                }
-            });
+        let cells = row.iter().zip(&widths).enumerate();
+        let cells = cells.map(|(column, (cell, &width))| {
+            if right.contains(&column) {
+                format!("{cell:>width$}")
+            } else {
+                format!("{cell:<width$}")
+            }
+        });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

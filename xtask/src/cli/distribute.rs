@@ -11,8 +11,8 @@ use xship_project::project::Session;
 use super::console::{Console, table};
 use super::history::Forge;
 use crate::commands::publish::{self, Action, Destination};
-use crate::repository as repo;
-use crate::repository::Channel;
+use crate::commands::repo;
+use crate::repository::address::Channel;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,7 +49,12 @@ pub struct Repo {
     #[arg(long)]
     allow_dirty: bool,
     /// The architectures that must be there [default: the config's]
-    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',')]
+    #[arg(
+        long = "arch",
+        alias = "target",
+        value_name = "A,B",
+        value_delimiter = ','
+    )]
     arches: Vec<Arch>,
     /// Check everything, say what would be added, and write nothing
     #[arg(long)]
@@ -82,7 +87,12 @@ pub struct Publish {
     #[arg(long)]
     allow_dirty: bool,
     /// The architectures that must be there [default: the config's]
-    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',')]
+    #[arg(
+        long = "arch",
+        alias = "target",
+        value_name = "A,B",
+        value_delimiter = ','
+    )]
     arches: Vec<Arch>,
     /// Check everything, say what would be sent, and send nothing
     #[arg(long)]
@@ -101,7 +111,7 @@ impl Command {
 
 impl Repo {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
-        let request = repo::Request {
+        let options = repo::Options {
             out: self.out,
             to: self.to,
             channel: self.channel,
@@ -113,7 +123,7 @@ impl Repo {
             arches: self.arches,
             dry_run: self.dry_run,
         };
-        let done = repo::run(session, request)?;
+        let done = repo::run(session, options)?;
         console.result(&done, || {
             let packages = done.packages.iter().map(|package| {
                 let verb = match (package.added, done.dry_run) {
@@ -123,13 +133,16 @@ impl Repo {
                 };
                 vec![verb.to_owned(), package.path.to_string()]
             });
-            let clients = (done.clients.iter()).map(|name| format!("  {}/{name}\n", done.url));
+            let clients = done
+                .clients
+                .iter()
+                .map(|name| format!("  {}/{name}\n", done.url));
             format!(
                 "{}\nThe channel {} in {}. Its clients need:\n{}",
-                table(&Vec::from_iter(packages), &[]),
+                table(&packages.collect::<Vec<_>>(), &[]),
                 done.channel,
                 done.folder,
-                String::from_iter(clients)
+                clients.collect::<String>()
             )
         });
         Ok(())
@@ -138,7 +151,7 @@ impl Repo {
 
 impl Publish {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
-        let request = publish::Request {
+        let options = publish::Options {
             out: self.out,
             only: self.only,
             notes: self.notes,
@@ -150,7 +163,7 @@ impl Publish {
             arches: self.arches,
             dry_run: self.dry_run,
         };
-        let done = publish::run(session, &request)?;
+        let done = publish::run(session, &options)?;
         console.result(&done, || {
             let assets = done.release.iter().flat_map(|release| &release.assets);
             let rows = done.images.iter().chain(assets).map(|item| {
@@ -165,7 +178,7 @@ impl Publish {
                 };
                 vec![verb.to_owned(), item.name.clone()]
             });
-            let mut text = table(&Vec::from_iter(rows), &[]);
+            let mut text = table(&rows.collect::<Vec<_>>(), &[]);
             if let Some(release) = &done.release {
                 let kind = match (release.draft, release.prerelease) {
                     (true, _) => "Draft",

@@ -3,15 +3,16 @@
 mod outcome;
 mod translations;
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Subcommand};
+use clap::{Args, Subcommand};
+use serde_json::json;
 use xship_base::error::Result;
-use xship_project::generate::{self, Mode, Outcome, Step, codegen, pins};
-use xship_project::project::{Project, Session};
+use xship_project::generate::Mode;
+use xship_project::project::Session;
 
 use super::console::{Console, table};
+use crate::commands::{self, codegen, pins, verify};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -60,9 +61,7 @@ impl Check {
     fn refuse_beside<T>(&self, action: Option<T>) -> Option<T> {
         if self.check && action.is_some() {
             let kind = clap::error::ErrorKind::ArgumentConflict;
-            super::Cli::command()
-                .error(kind, "--check cannot be used with a subcommand")
-                .exit();
+            clap::Error::raw(kind, "--check cannot be used with a subcommand\n").exit();
         }
         action
     }
@@ -89,62 +88,34 @@ pub enum PinsAction {
 
 impl Command {
     pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
-        let run = |mode: Mode, work: &dyn Fn(&Project) -> Result<Outcome>| {
-            let (project, _lock) = generate::open(session, mode)?;
-            work(&project)
-        };
-        let run_step = |step: Step, mode| run(mode, &|it| Ok(step.run(session, it, mode)));
-        let project = || Project::load(session);
         let outcome = match self {
             Self::Translations { check, action } => match check.refuse_beside(action) {
-                None => run_step(Step::Translations, check.mode())?,
+                None => commands::translations::run(session, check.mode())?,
                 Some(action) => return action.run(session, console),
             },
             Self::Codegen {
                 names,
                 check,
                 force,
-            } => {
-                let options = codegen::Options {
-                    names,
-                    force,
-                    trusts_index: false,
-                };
-                let mode = check.mode();
-                run(mode, &|it| Ok(codegen::run(session, it, &options, mode)))?
-            }
+            } => codegen::run(session, names, force, check.mode())?,
             Self::Pins { check, action } => match check.refuse_beside(action) {
-                None => run_step(Step::Pins, check.mode())?,
-                Some(PinsAction::Set { name, version }) => {
-                    run(Mode::Write, &|project| pins::set(project, &name, &version))?
-                }
+                None => pins::run(session, check.mode())?,
+                Some(PinsAction::Set { name, version }) => pins::set(session, &name, &version)?,
                 Some(PinsAction::Get { name }) => {
-                    let project = project()?;
-                    let version = pins::find(&project, &name)?.1.version.trim();
-                    console.result(
-                        &serde_json::json!({ "name": name, "version": version }),
-                        || version.to_owned(),
-                    );
+                    let version = pins::get(session, &name)?;
+                    console.result(&json!({ "name": name, "version": version }), || version);
                     return Ok(ExitCode::SUCCESS);
                 }
-                Some(PinsAction::List) => return Ok(list_pins(&project()?, console)),
+                Some(PinsAction::List) => {
+                    let pins = pins::list(session)?;
+                    let json = json!({ "pins": pins });
+                    let rows: Vec<_> = pins.into_iter().map(|(a, b)| vec![a, b]).collect();
+                    console.result(&json, || table(&rows, &[]));
+                    return Ok(ExitCode::SUCCESS);
+                }
             },
-            Self::Verify => crate::commands::verify::run(session),
+            Self::Verify => verify::run(session),
         };
         Ok(outcome::show(&outcome, session, console))
     }
-}
-
-fn list_pins(project: &Project, console: &Console) -> ExitCode {
-    let pins = project.pins.0.iter();
-    let pins: BTreeMap<_, _> = pins
-        .map(|(name, pin)| (name.as_str(), pin.version.trim()))
-        .collect();
-    console.result(&serde_json::json!({ "pins": pins }), || {
-        let rows = pins
-            .iter()
-            .map(|(&name, &version)| vec![name.into(), version.into()]);
-        table(&rows.collect::<Vec<_>>(), &[])
-    });
-    ExitCode::SUCCESS
 }

@@ -1,21 +1,15 @@
 //! The commands by which xship describes itself.
 
-mod reference;
-
-use std::process::ExitCode;
-
-use camino::{Utf8Path, Utf8PathBuf};
-use clap::{CommandFactory, Subcommand, ValueEnum};
-use clap_complete::{Generator, Shell};
+use camino::Utf8PathBuf;
+use clap::{Subcommand, ValueEnum};
 use serde_json::json;
-use xship_base::error::{Context, Result};
-use xship_base::files;
+use xship_base::error::Result;
 use xship_project::config::pins::Pins;
 use xship_project::config::{Config, Root};
 use xship_project::project::Session;
 
-use super::Cli;
 use super::console::Console;
+use crate::commands::{manual, reference};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -42,7 +36,8 @@ pub enum SchemaFile {
 }
 
 impl Command {
-    pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
+    /// `cli` is the command line to describe.
+    pub fn run(self, cli: clap::Command, session: &Session, console: &Console) -> Result<()> {
         match self {
             Self::Schema { file } => {
                 let schema = match file {
@@ -52,33 +47,14 @@ impl Command {
                 console.stdout(&format!("{schema:#}"));
             }
             Self::Reference => {
-                let page = reference::markdown(Cli::command());
+                let page = reference::run(cli);
                 console.result(&json!({ "markdown": page }), || page.clone());
             }
             Self::Manual { share } => {
-                write_manual(&session.dir.join(&share))?;
+                manual::run(cli, &session.dir.join(&share))?;
                 console.result(&json!({ "folder": share }), String::new);
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
-}
-
-fn write_manual(share: &Utf8Path) -> Result<()> {
-    let pages = share.join("man/man1");
-    files::create_dir(&pages)?;
-    clap_mangen::generate_to(Cli::command(), &pages)
-        .context(|| format!("cannot write in {pages}"))?;
-    let mut cli = Cli::command().bin_name("xship");
-    cli.build();
-    for (shell, path) in [
-        (Shell::Bash, "bash-completion/completions/xship"),
-        (Shell::Zsh, "zsh/site-functions/_xship"),
-        (Shell::Fish, "fish/vendor_completions.d/xship.fish"),
-    ] {
-        let mut script = Vec::new();
-        shell.generate(&cli, &mut script);
-        files::replace(&share.join(path), &script)?;
-    }
-    Ok(())
 }

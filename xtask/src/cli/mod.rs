@@ -1,26 +1,26 @@
 //! Parses arguments, calls one function, and renders what comes back. It decides nothing.
 
+mod cargo_flags;
 mod console;
+mod custom;
 mod distribute;
 mod generate;
+mod global;
 mod history;
 mod init;
 mod manual;
-mod own;
 mod plan;
 mod release;
 
-use std::num::NonZeroUsize;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use camino::Utf8PathBuf;
-use clap::{Args, ColorChoice, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use xship_base::error::{Context, Error, Result};
-use xship_project::project::Session;
-use xship_project::signing::environment;
 
-use crate::subcommand::{BUILT_IN, Invocation};
+use crate::subcommand::{self, BUILT_IN, Invocation};
 use console::{Console, Verbosity};
+use global::Global;
 
 /// Release a Cargo workspace: cross-compile it, package it, and keep its generated files fresh
 #[derive(Parser)]
@@ -32,46 +32,10 @@ pub struct Cli {
     global: Global,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-struct Global {
-    /// Run as if started in this folder
-    #[arg(short = 'C', value_name = "DIR", global = true)]
-    dir: Option<Utf8PathBuf>,
-    /// Read this file instead of build/release.toml
-    #[arg(long, value_name = "FILE", global = true)]
-    config: Option<Utf8PathBuf>,
-    /// Use this variant of the cargo-deb and cargo-generate-rpm metadata
-    #[arg(
-        long = "variant",
-        value_name = "NAME",
-        value_delimiter = ',',
-        global = true
-    )]
-    variants: Vec<String>,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    json: bool,
-    /// Fetch nothing; say what is missing instead
-    #[arg(long, global = true)]
-    offline: bool,
-    /// Use this many cores [default: all]
-    #[arg(short, long, value_name = "N", global = true)]
-    jobs: Option<NonZeroUsize>,
-    /// Print no progress
-    #[arg(short, long, global = true, conflicts_with = "verbose")]
-    quiet: bool,
-    /// Print every step, and the reason for it
-    #[arg(short, long, global = true)]
-    verbose: bool,
-    /// When to use colour
-    #[arg(long, value_name = "WHEN", global = true, default_value = "auto")]
-    color: ColorChoice,
-}
-
 #[derive(Subcommand)]
 enum Command {
-    /// Write a first config and the Cargo alias, converting cargo-deb and cargo-generate-rpm metadata
+    /// Write a first config and the Cargo alias, converting cargo-deb and cargo-generate-rpm
+    /// metadata
     Init(init::Command),
     #[command(flatten)]
     Release(release::Command),
@@ -85,7 +49,7 @@ enum Command {
     Manual(manual::Command),
 }
 
-pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
+pub fn main(mut custom: &[subcommand::Subcommand]) -> ExitCode {
     let mut args: Vec<_> = std::env::args_os().collect();
     let quiet = Console::new(false, Verbosity::Quiet);
     if let Some(result) = xship_build::toolchain::run_as_helper(&args, &quiet) {
@@ -93,10 +57,10 @@ pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
     }
     if args.get(1).is_some_and(|arg| arg == BUILT_IN) {
         args.remove(1);
-        own = &[];
+        custom = &[];
     }
-    if let Some((subcommand, global, place)) = own::find(own, &args) {
-        let console = console(&global);
+    if let Some((subcommand, global, place)) = custom::find(custom, &args) {
+        let console = global.console();
         return console.conclude(global.enter().and_then(|dir| {
             let call = Invocation {
                 args: args[place + 1..].to_vec(),
@@ -107,58 +71,29 @@ pub fn main(mut own: &[crate::Subcommand]) -> ExitCode {
             Ok(ExitCode::SUCCESS)
         }));
     }
-    let matches = own::listed(own).try_get_matches_from(args);
-    let Cli { command, global } = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+    let Cli { command, global } = match parse(custom::add_to_help(Cli::command(), custom), &args) {
         Ok(cli) => cli,
-        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(usage) if usage.use_stderr() => cargo_flags::with_advice(usage).exit(),
         Err(help) => {
             quiet.note_written(help.print());
             return quiet.conclude(Ok(ExitCode::SUCCESS));
         }
     };
-    let console = console(&global);
+    let console = global.console();
     console.conclude(run(command, global, &console))
 }
 
-impl Global {
-    /// Returns the folder to run in, after taking its signing variables out of the environment.
-    fn enter(&self) -> Result<Utf8PathBuf> {
-        let dir = self.dir.as_deref().unwrap_or(".".into());
-        let dir = dir
-            .canonicalize_utf8()
-            .context(|| format!("cannot enter {dir}"))?;
-        // SAFETY: `main` is the first thing that a program calls, and has started no thread yet.
-        unsafe { environment::withhold(&dir, self.config.as_deref()) };
-        Ok(dir)
+fn parse(definition: clap::Command, args: &[OsString]) -> Result<Cli, clap::Error> {
+    let parse = |it: clap::Command| Cli::from_arg_matches(&it.try_get_matches_from(args)?);
+    let cli = parse(definition)?;
+    match cli.global.manifest_path {
+        Some(_) => parse(cargo_flags::with_absolute_paths(Cli::command())),
+        None => Ok(cli),
     }
-}
-
-fn console(global: &Global) -> Console {
-    match global.color {
-        ColorChoice::Auto => anstream::ColorChoice::Auto,
-        ColorChoice::Always => anstream::ColorChoice::Always,
-        ColorChoice::Never => anstream::ColorChoice::Never,
-    }
-    .write_global();
-    let verbosity = match (global.quiet, global.verbose) {
-        (true, _) => Verbosity::Quiet,
-        (_, true) => Verbosity::Verbose,
-        _ => Verbosity::Normal,
-    };
-    Console::new(global.json, verbosity)
 }
 
 fn run(command: Command, global: Global, console: &Console) -> Result<ExitCode> {
-    let session = Session {
-        dir: global.enter()?,
-        config: global.config,
-        variants: global.variants,
-        offline: global.offline,
-        jobs: global.jobs.map(NonZeroUsize::get),
-        color: anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never,
-        verbose: global.verbose,
-        reporter: console,
-    };
+    let session = global.into_session(console)?;
     if let Some(jobs) = session.jobs {
         rayon::ThreadPoolBuilder::new()
             .num_threads(jobs)
@@ -171,6 +106,8 @@ fn run(command: Command, global: Global, console: &Console) -> Result<ExitCode> 
         Command::Distribute(command) => command.run(&session, console),
         Command::Generate(command) => command.run(&session, console),
         Command::History(command) => command.run(&session, console),
-        Command::Manual(command) => command.run(&session, console),
+        Command::Manual(command) => command
+            .run(Cli::command(), &session, console)
+            .map(|()| ExitCode::SUCCESS),
     }
 }

@@ -1,31 +1,21 @@
 //! A plan, as tables or as JSON.
 
 use xship_base::error::Result;
-use xship_project::plan::{Request, view};
-use xship_project::preflight;
+use xship_project::plan::Request;
 use xship_project::project::Session;
 
-use super::console::{Console, table};
+use super::console::{Console, heading, table};
+use crate::commands::plan;
 
-pub fn show(
-    session: &Session,
-    console: &Console,
-    mut request: Request,
-    matrix: bool,
-) -> Result<bool> {
-    let (project, plan) = preflight::plan(session, &mut request)?;
-    if let Some(warnings) = &plan.warnings {
-        session.reporter.warn(warnings.clone());
-    }
+pub fn show(session: &Session, console: &Console, request: Request, matrix: bool) -> Result<bool> {
+    let view = plan::run(session, request, matrix)?;
     if matrix {
-        console.stdout(&view::matrix(&plan).to_string());
+        console.stdout(&view.to_string());
         return Ok(true);
     }
-    let view = view::json(&project, &request, &plan);
     console.result(&view, || {
         let artifacts = || view["artifacts"].as_array().into_iter().flatten();
-        let heading = ["ARTIFACT", "PACKAGE", "VERSION", "ARCH"].map(String::from);
-        let mut rows = vec![heading.to_vec()];
+        let mut rows = vec![heading("ARTIFACT PACKAGE VERSION ARCH")];
         rows.extend(
             artifacts()
                 .map(|artifact| cells(artifact, &["path", "package", "full_version", "arch"])),
@@ -36,11 +26,8 @@ pub fn show(
             let rows: Vec<_> = files
                 .map(|file| cells(file, &["type", "mode", "owner", "group", "path"]))
                 .collect();
-            text += &format!(
-                "\n{}\n{}",
-                cells(artifact, &["path"]).concat(),
-                table(&rows, &[])
-            );
+            let path = cells(artifact, &["path"]).concat();
+            text += &format!("\n{path}\n{}", table(&rows, &[]));
         }
         text
     });

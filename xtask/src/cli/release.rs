@@ -5,16 +5,18 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
+use serde_json::json;
 use xship_base::error::{Error, Result};
 use xship_base::version::parse_semver;
 use xship_package::model::{Arch, Compression, Format};
 use xship_project::plan::Request;
 use xship_project::project::Session;
 
-use super::console::{Console, table};
-use crate::commands::ci::Forge;
+use super::cargo_flags::{BuildFlags, TestFlags};
+use super::console::{Console, heading, table};
+use crate::commands::ci::{self, Forge};
 use crate::commands::doctor::{self, Status};
-use crate::commands::{ci as pipeline, merge, release};
+use crate::commands::{merge, plan, release, test};
 use crate::output::manifest::Manifest;
 
 #[derive(Subcommand)]
@@ -52,8 +54,15 @@ pub enum Command {
         #[command(flatten)]
         arches: Arches,
         /// Test only this crate
-        #[arg(short, long = "package", value_name = "CRATE")]
+        #[arg(
+            short,
+            long = "package",
+            value_name = "CRATE",
+            conflicts_with = "workspace"
+        )]
         packages: Vec<String>,
+        #[command(flatten)]
+        cargo: TestFlags,
         /// Arguments for `cargo test`
         #[arg(last = true)]
         arguments: Vec<String>,
@@ -65,8 +74,22 @@ pub enum Command {
 #[derive(Args)]
 pub struct Arches {
     /// Only these architectures: amd64, armhf, arm64, ppc64le, s390x
-    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',', value_parser = parsed(str::parse::<Arch>))]
+    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',')]
+    #[arg(value_parser = parsed(str::parse::<Arch>))]
     list: Vec<Arch>,
+    /// The architecture that the config builds for this Rust target
+    #[arg(long = "target", value_name = "TRIPLE")]
+    triples: Vec<String>,
+}
+
+impl Arches {
+    fn resolve(mut self, session: &Session) -> Result<Vec<Arch>> {
+        for triple in self.triples {
+            self.list
+                .push(plan::arch_of_triple(session, triple.trim())?);
+        }
+        Ok(self.list)
+    }
 }
 
 #[derive(Args)]
@@ -74,10 +97,12 @@ pub struct ReleaseArgs {
     #[command(flatten)]
     arches: Arches,
     /// Only these formats: deb, rpm, tar, bin, oci, sbom
-    #[arg(long = "format", value_name = "F,G", value_delimiter = ',', value_parser = parsed(str::parse::<Format>))]
+    #[arg(long = "format", value_name = "F,G", value_delimiter = ',')]
+    #[arg(value_parser = parsed(str::parse::<Format>))]
     formats: Vec<Format>,
     /// Only this package; may be repeated
     #[arg(short, long = "package", value_name = "PACKAGE", value_delimiter = ',')]
+    #[arg(conflicts_with = "workspace")]
     packages: Vec<String>,
     /// Release as this version
     #[arg(long, value_name = "V", value_parser = parsed(parse_semver))]
@@ -100,6 +125,11 @@ pub struct ReleaseArgs {
     /// Write a timeline of the run to target/xship/timings.html
     #[arg(long)]
     timings: bool,
+    /// Show what would be made, as `plan` does, and build nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    _cargo: BuildFlags,
 }
 
 #[derive(Args)]
@@ -108,7 +138,13 @@ pub struct MergeArgs {
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<Utf8PathBuf>,
     /// The architectures that must be there [default: the config's]
-    #[arg(long = "arch", value_name = "A,B", value_delimiter = ',', value_parser = parsed(str::parse::<Arch>))]
+    #[arg(
+        long = "arch",
+        alias = "target",
+        value_name = "A,B",
+        value_delimiter = ','
+    )]
+    #[arg(value_parser = parsed(str::parse::<Arch>))]
     arches: Vec<Arch>,
     /// The folder to write to [default: dist, at the workspace's root]
     #[arg(long, value_name = "DIR")]
@@ -121,18 +157,16 @@ pub struct MergeArgs {
 /// Gives clap a parser whose errors keep their help.
 fn parsed<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| {
-        parse(text).map_err(|error| {
-            error.problems()[0]
-                .help
-                .iter()
-                .fold(error.to_string(), |text, help| format!("{text}; {help}"))
+        parse(text).map_err(|error| match &error.problems()[0].help {
+            Some(help) => format!("{error}; {help}"),
+            None => error.to_string(),
         })
     }
 }
 
 impl ReleaseArgs {
     /// `only` is the format that the command itself stands for.
-    fn options(self, only: Option<Format>) -> Result<release::Options> {
+    fn options(self, session: &Session, only: Option<Format>) -> Result<release::Options> {
         if let Some(only) =
             only.filter(|only| !self.formats.is_empty() && !self.formats.contains(only))
         {
@@ -142,7 +176,7 @@ impl ReleaseArgs {
             );
         }
         let request = Request {
-            arches: self.arches.list,
+            arches: self.arches.resolve(session)?,
             formats: only.map_or(self.formats, |format| vec![format]),
             packages: self.packages,
             version: self.version,
@@ -163,120 +197,95 @@ impl ReleaseArgs {
 
 impl Command {
     pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
+        let release = |args: ReleaseArgs, only| {
+            let (dry_run, options) = (args.dry_run, args.options(session, only)?);
+            if dry_run {
+                return super::plan::show(session, console, options.request, false);
+            }
+            Ok(list(session, console, release::run(session, options)?))
+        };
         let passed = match self {
-            Self::Release(args) => release(session, console, args.options(None)?)?,
-            Self::Build(args) => release(session, console, args.options(Some(Format::Bin))?)?,
-            Self::Debs(args) => release(session, console, args.options(Some(Format::Deb))?)?,
-            Self::Rpms(args) => release(session, console, args.options(Some(Format::Rpm))?)?,
-            Self::Images(args) => release(session, console, args.options(Some(Format::Oci))?)?,
-            Self::Merge(MergeArgs {
-                folders,
-                arches,
-                out,
-                no_sign,
-            }) => {
+            Self::Release(args) => release(args, None)?,
+            Self::Build(args) => release(args, Some(Format::Bin))?,
+            Self::Debs(args) => release(args, Some(Format::Deb))?,
+            Self::Rpms(args) => release(args, Some(Format::Rpm))?,
+            Self::Images(args) => release(args, Some(Format::Oci))?,
+            Self::Merge(args) => {
                 let options = merge::Options {
-                    folders,
-                    arches,
-                    out,
-                    no_sign,
+                    folders: args.folders,
+                    arches: args.arches,
+                    out: args.out,
+                    no_sign: args.no_sign,
                 };
                 list(session, console, merge::run(session, options)?)
             }
-            Self::Plan { args, matrix } => {
-                super::plan::show(session, console, args.options(None)?.request, matrix)?
-            }
+            Self::Plan { args, matrix } => super::plan::show(
+                session,
+                console,
+                args.options(session, None)?.request,
+                matrix,
+            )?,
             Self::Ci { forge, install } => {
-                let text = pipeline::write(session, forge, install.as_deref())?;
-                console.result(&serde_json::json!({ "pipeline": text }), || text.clone());
+                let text = ci::run(session, forge, install.as_deref())?;
+                console.result(&json!({ "pipeline": text }), || text);
                 true
             }
             Self::Test {
                 arches,
                 packages,
+                cargo,
                 arguments,
             } => {
-                let verdicts = crate::commands::test::run(
-                    session,
-                    arches.list,
-                    &packages,
-                    &arguments,
-                    console.json,
-                )?;
-                let line = |verdict: &crate::commands::test::Verdict| {
-                    format!(
-                        "{}: {}\n",
-                        verdict.arch,
-                        if verdict.passed { "passed" } else { "FAILED" }
-                    )
+                let arches = arches.resolve(session)?;
+                let arguments = [cargo.into_arguments(), arguments].concat();
+                let verdicts = test::run(session, arches, &packages, &arguments, console.json)?;
+                let line = |verdict: &test::Verdict| {
+                    let word = if verdict.passed { "passed" } else { "FAILED" };
+                    format!("{}: {word}\n", verdict.arch)
                 };
-                console.result(&serde_json::json!({ "tests": verdicts }), || {
+                console.result(&json!({ "tests": verdicts }), || {
                     verdicts.iter().map(line).collect()
                 });
                 verdicts.iter().all(|verdict| verdict.passed)
             }
-            Self::Doctor(arches) => doctor(session, console, arches.list)?,
+            Self::Doctor(arches) => doctor(session, console, arches.resolve(session)?)?,
         };
-        Ok(if passed {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        })
+        Ok(ExitCode::from(u8::from(!passed)))
     }
 }
 
-fn release(session: &Session, console: &Console, options: release::Options) -> Result<bool> {
-    Ok(list(session, console, release::run(session, options)?))
-}
-
 fn list(session: &Session, console: &Console, (out, manifest): (Utf8PathBuf, Manifest)) -> bool {
-    console.result(&manifest, || {
-        let folder = out.strip_prefix(&session.dir).unwrap_or(&out);
-        let heading = ["ARTIFACT", "FORMAT", "ARCH", "SIZE"]
-            .map(String::from)
-            .to_vec();
-        let rows = manifest.artifacts.iter().map(|artifact| {
-            vec![
-                folder.join(&artifact.path).into(),
-                artifact.format.to_string(),
-                artifact.arch.to_string(),
-                HumanBytes(artifact.size).to_string(),
-            ]
-        });
-        table(&[heading].into_iter().chain(rows).collect::<Vec<_>>(), &[3])
-    });
+    let folder = out.strip_prefix(&session.dir).unwrap_or(&out);
+    let mut rows = vec![heading("ARTIFACT FORMAT ARCH SIZE")];
+    for artifact in &manifest.artifacts {
+        rows.push(vec![
+            folder.join(&artifact.path).into(),
+            artifact.format.to_string(),
+            artifact.arch.to_string(),
+            HumanBytes(artifact.size).to_string(),
+        ]);
+    }
+    console.result(&manifest, || table(&rows, &[3]));
     true
 }
 
 fn doctor(session: &Session, console: &Console, arches: Vec<Arch>) -> Result<bool> {
-    let findings = doctor::examine(session, arches)?;
-    let ready = findings
-        .iter()
-        .all(|finding| finding.status != Status::Missing);
-    console.result(
-        &serde_json::json!({ "ready": ready, "checks": findings }),
-        || {
-            let rows = findings.iter().flat_map(|finding| {
-                let status = match finding.status {
-                    Status::Ok => "ok",
-                    Status::WillFetch => "will fetch",
-                    Status::Optional => "optional",
-                    Status::Missing => "MISSING",
-                };
-                let help = finding
-                    .help
-                    .iter()
-                    .map(|help| vec![String::new(), String::new(), format!("help: {help}")]);
-                [vec![
-                    status.to_owned(),
-                    finding.name.clone(),
-                    finding.detail.clone(),
-                ]]
-                .into_iter()
-                .chain(help)
-            });
-            table(&rows.collect::<Vec<_>>(), &[])
-        },
-    );
+    let findings = doctor::run(session, arches)?;
+    let ready = findings.iter().all(|it| it.status != Status::Missing);
+    let report = json!({ "ready": ready, "checks": findings });
+    let mut rows = Vec::new();
+    for finding in findings {
+        let status = match finding.status {
+            Status::Ok => "ok",
+            Status::WillFetch => "will fetch",
+            Status::Optional => "optional",
+            Status::Missing => "MISSING",
+        };
+        rows.push(vec![status.to_owned(), finding.name, finding.detail]);
+        if let Some(help) = finding.help {
+            rows.push(vec![String::new(), String::new(), format!("help: {help}")]);
+        }
+    }
+    console.result(&report, || table(&rows, &[]));
     Ok(ready)
 }

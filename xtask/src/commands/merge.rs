@@ -13,12 +13,12 @@ use xship_package::model::{Arch, Format};
 use xship_project::project::{Project, Session};
 
 use crate::output::manifest::{Artifact, MANIFEST, Manifest};
-use crate::output::{Dist, Seal, checked, coverage};
+use crate::output::{OutputWriter, Signing, coverage, verified};
 
 pub struct Options {
-    /// From the current folder, as is `out`.
+    /// These and `out` are relative to the current folder.
     pub folders: Vec<Utf8PathBuf>,
-    /// The architectures that must be there. Empty leaves it to the config.
+    /// The architectures that must be there. If empty, those of the config.
     pub arches: Vec<Arch>,
     pub out: Option<Utf8PathBuf>,
     pub no_sign: bool,
@@ -26,7 +26,7 @@ pub struct Options {
 
 /// One run's output.
 struct Part {
-    /// As it was typed.
+    /// The folder's name as it was typed.
     name: Utf8PathBuf,
     folder: Utf8PathBuf,
     manifest: Manifest,
@@ -48,46 +48,41 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
     let first = parts
         .first()
         .ok_or_else(|| Error::new("there is nothing to merge"))?;
-    let mut manifest = Manifest::new(
-        first.manifest.name.clone(),
-        first.manifest.version.clone(),
-        first.manifest.commit.clone(),
-    );
-    manifest.time = first.manifest.time;
+    let shared = first.manifest.clone();
+    let mut manifest = Manifest::new(shared.name, shared.version, shared.commit);
+    manifest.time = shared.time;
     let mut files: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for part in &parts {
         problems.record(part.check_release(first));
-        let intact = checked::check_files(&part.manifest, &part.folder, &part.name);
+        let intact = verified::check_files(&part.manifest, &part.folder, &part.name);
         problems.record(
             intact
                 .map_err(|error| error.help("copy that job's output again, or run the job again")),
         );
         manifest.absorb_facts(&part.manifest);
         for artifact in &part.manifest.artifacts {
-            files
-                .entry(&artifact.path)
-                .or_default()
-                .push((part, artifact));
+            let copies = files.entry(&artifact.path).or_default();
+            copies.push((part, artifact));
         }
     }
     problems.record(check_checkout(&project, first));
     problems.record(coverage::complete(&project, &mut manifest, &options.arches));
-    let seal = problems
-        .record(Seal::load(&project, manifest.time, options.no_sign))
+    let signing = problems
+        .record(Signing::load(&project, manifest.time, options.no_sign))
         .unwrap_or_default();
     std::mem::take(&mut problems).finish()?;
 
     let out = crate::output::folder(session, &project, options.out);
     let formats = files.values().map(|copies| copies[0].1.format);
-    let dist = Dist::open(
+    let output = OutputWriter::open(
         &out,
-        files.keys().copied().chain(seal.paths(formats)),
+        files.keys().copied().chain(signing.paths(formats)),
         session.reporter,
     )?;
     for (path, copies) in &files {
         let artifact = match copies[0].1.format {
-            Format::Oci => join_images(&dist, copies, manifest.time),
-            _ => copy(&dist, copies, &seal),
+            Format::Oci => join_images(&output, copies, manifest.time),
+            _ => copy(&output, copies, &signing),
         };
         manifest.artifacts.extend(
             problems
@@ -96,7 +91,7 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
         );
     }
     problems.finish()?;
-    Ok((out, dist.commit(manifest, &seal)?))
+    Ok((out, output.commit(manifest, &signing)?))
 }
 
 impl Part {
@@ -114,19 +109,12 @@ impl Part {
     }
 
     fn check_release(&self, first: &Self) -> Result<()> {
-        let facts = |Manifest {
-                         commit,
-                         version,
-                         name,
-                         time,
-                         ..
-                     }: &Manifest| {
-            let commit = commit.clone().unwrap_or("unknown".to_owned());
+        let facts = |it: &Manifest| {
             [
-                ("commit", commit),
-                ("version", version.to_string()),
-                ("product", name.clone()),
-                ("SOURCE_DATE_EPOCH", time.to_string()),
+                ("commit", it.commit.clone().unwrap_or("unknown".to_owned())),
+                ("version", it.version.to_string()),
+                ("product", it.name.clone()),
+                ("SOURCE_DATE_EPOCH", it.time.to_string()),
             ]
         };
         match facts(&self.manifest)
@@ -144,7 +132,7 @@ impl Part {
     }
 }
 
-/// The config that names the architectures and the key must be the one that the parts were built with.
+/// The config names the architectures and the key, so it must be the one that built the parts.
 fn check_checkout(project: &Project, first: &Part) -> Result<()> {
     match Stamp::read(project.root(), &project.config.tag_pattern()?)?
         .commit
@@ -170,7 +158,7 @@ fn disagree(what: &str, one: &Part, other: &Part) -> Error {
 }
 
 /// An rpm is signed here, so that the jobs can do without the key.
-fn copy(dist: &Dist, copies: &Copies, seal: &Seal) -> Result<Artifact> {
+fn copy(output: &OutputWriter, copies: &Copies, signing: &Signing) -> Result<Artifact> {
     let (part, artifact) = copies[0];
     if let Some((other, _)) = copies
         .iter()
@@ -178,10 +166,10 @@ fn copy(dist: &Dist, copies: &Copies, seal: &Seal) -> Result<Artifact> {
     {
         return Err(disagree(&artifact.path, part, other));
     }
-    dist.write_as(artifact.clone(), |out| {
+    output.write_as(artifact.clone(), |out| {
         let mut file =
             BufReader::with_capacity(128 << 10, File::open(part.folder.join(&artifact.path))?);
-        match &seal.signer {
+        match &signing.signer {
             Some(signer) if artifact.format == Format::Rpm => {
                 rpm::sign_again(&mut file, signer, out)
             }
@@ -190,7 +178,7 @@ fn copy(dist: &Dist, copies: &Copies, seal: &Seal) -> Result<Artifact> {
     })
 }
 
-fn join_images(dist: &Dist, copies: &Copies, time: u32) -> Result<Artifact> {
+fn join_images(output: &OutputWriter, copies: &Copies, time: u32) -> Result<Artifact> {
     let (first, artifact) = copies[0];
     let (naming, mut latest) = Archive::naming_of(&artifact.references).ok_or_else(|| {
         Error::new(format!(
@@ -205,21 +193,15 @@ fn join_images(dist: &Dist, copies: &Copies, time: u32) -> Result<Artifact> {
             // One job that knows of a newer release is enough to leave `latest` alone.
             Some((names, own_latest)) if names == naming => latest &= own_latest,
             _ => {
-                return Err(disagree(
-                    &format!("the names of {}", artifact.path),
-                    first,
-                    part,
-                ));
+                let what = format!("the names of {}", artifact.path);
+                return Err(disagree(&what, first, part));
             }
         }
         for image in Layout::open(&part.folder.join(&own.path))?.images()? {
             let (known, other) = images.entry(image.arch).or_insert((image.clone(), part));
             if known.manifest.digest() != image.manifest.digest() {
-                return Err(disagree(
-                    &format!("{} for {}", artifact.path, image.arch),
-                    other,
-                    part,
-                ));
+                let what = format!("{} for {}", artifact.path, image.arch);
+                return Err(disagree(&what, other, part));
             }
         }
     }
@@ -227,11 +209,7 @@ fn join_images(dist: &Dist, copies: &Copies, time: u32) -> Result<Artifact> {
         naming,
         images.into_values().map(|(image, _)| image).collect(),
     );
-    dist.write_as(
-        Artifact {
-            references: archive.references(latest),
-            ..artifact.clone()
-        },
-        |out| archive.write(time, out),
-    )
+    let mut joined = artifact.clone();
+    joined.references = archive.references(latest);
+    output.write_as(joined, |out| archive.write(time, out))
 }

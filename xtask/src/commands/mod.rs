@@ -1,10 +1,17 @@
 //! One module for each command. Only these join the layers below.
 
 pub mod ci;
+pub mod codegen;
 pub mod doctor;
 pub mod init;
+pub mod manual;
 pub mod merge;
+pub mod pins;
+pub mod plan;
 pub mod publish;
+pub mod reference;
 pub mod release;
+pub mod repo;
 pub mod test;
+pub mod translations;
 pub mod verify;

@@ -6,9 +6,10 @@ use serde::Serialize;
 use xship_base::error::{Context, Problems, Result};
 use xship_build::toolchain::{self, Purpose, emulator};
 use xship_package::model::Arch;
-use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::lock;
+
+use super::plan::targets;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -27,13 +28,7 @@ pub fn run(
     let project = Project::load(session)?;
     let workspace = &project.workspace;
     lock::check(project.root())?;
-    let targets = plan::targets(
-        &project,
-        &Request {
-            arches,
-            ..Request::default()
-        },
-    )?;
+    let targets = targets(&project, arches)?;
     let mut problems = Problems::default();
     let runners: Vec<_> = targets
         .values()
@@ -66,11 +61,9 @@ pub fn run(
             .filter(|_| crates.is_empty());
         let for_cargo = arguments.iter().take_while(|word| *word != "--");
         let (for_cargo, for_tests) = arguments.split_at(for_cargo.count());
+        let names = all.chain(crates.iter().cloned());
         command
-            .args(
-                all.chain(crates.iter().cloned())
-                    .map(|name| format!("--package={name}")),
-            )
+            .args(names.map(|name| format!("--package={name}")))
             .args(for_cargo.iter().filter(|word| !toolchain.passes(word)))
             .args(for_tests);
         if stdout_is_taken {

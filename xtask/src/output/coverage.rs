@@ -10,27 +10,23 @@ use xship_project::project::Project;
 
 use super::manifest::Manifest;
 
-/// `arches` are those to expect; none leaves it to the config. Those that need no run are marked as covered.
+/// Refuses a release that lacks one of `arches`, or of the config's if that list is empty.
 pub fn complete(project: &Project, manifest: &mut Manifest, arches: &[Arch]) -> Result<()> {
     let wanted = plan::arches(project, arches)?;
     cover_idle_arches(project, manifest, &wanted);
     check(manifest, &wanted)
 }
 
-/// An architecture that no package is made for needs no job.
+fn uncovered_arches(manifest: &Manifest, wanted: &[Arch]) -> Vec<Arch> {
+    let is_uncovered = |arch: &Arch| !manifest.covers.contains_key(arch);
+    wanted.iter().copied().filter(is_uncovered).collect()
+}
+
+/// Marks as covered each architecture that no package is made for, since it needs no job.
 fn cover_idle_arches(project: &Project, manifest: &mut Manifest, wanted: &[Arch]) {
-    let absent: Vec<Arch> = wanted
-        .iter()
-        .copied()
-        .filter(|arch| !manifest.covers.contains_key(arch))
-        .collect();
-    let Some(asked) = manifest
-        .covers
-        .values()
-        .next()
-        .filter(|_| !absent.is_empty())
-        .cloned()
-    else {
+    let absent = uncovered_arches(manifest, wanted);
+    let first = manifest.covers.values().next();
+    let Some(asked) = first.filter(|_| !absent.is_empty()).cloned() else {
         return;
     };
     let request = Request {
@@ -53,20 +49,14 @@ fn cover_idle_arches(project: &Project, manifest: &mut Manifest, wanted: &[Arch]
 /// Every architecture must be there, and must have been asked for all that any other was.
 fn check(manifest: &Manifest, wanted: &[Arch]) -> Result<()> {
     let asked = |arch: &Arch| -> BTreeSet<_> {
-        manifest
-            .covers
-            .get(arch)
-            .into_iter()
-            .flatten()
+        let formats = manifest.covers.get(arch).into_iter().flatten();
+        formats
             .flat_map(|(format, packages)| packages.iter().map(move |name| (format, name)))
             .collect()
     };
     let all: BTreeSet<_> = manifest.covers.keys().flat_map(asked).collect();
     let mut problems = Problems::default();
-    for arch in wanted
-        .iter()
-        .filter(|arch| !manifest.covers.contains_key(arch))
-    {
+    for arch in uncovered_arches(manifest, wanted) {
         problems.push(
             Error::new(format!("the architecture {arch} is missing")).help(format!(
                 "add the output of `release --arch {arch}`, or name the ones to expect with --arch"

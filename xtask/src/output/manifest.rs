@@ -1,4 +1,4 @@
-//! manifest.json: the list of what a release made, and the contract with the programs that read it.
+//! manifest.json lists what a release made. Other programs read it, so its fields are a contract.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -39,7 +39,7 @@ pub struct Manifest {
     #[serde(default)]
     pub toolchains: BTreeMap<Arch, Record>,
     pub artifacts: Vec<Artifact>,
-    /// The files that speak of the artifacts: provenance and signature.
+    /// The provenance and the signatures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
 }
@@ -134,7 +134,7 @@ impl Manifest {
         self.artifacts.iter().find(|artifact| artifact.path == path)
     }
 
-    /// Takes in what an earlier run made, but for what this one has made again.
+    /// Adds the artifacts of an earlier run, except those that this run has made again.
     pub fn absorb(&mut self, mut earlier: Self) {
         let supersedes = |new: &Artifact, old: &Artifact| {
             new.path == old.path
@@ -148,7 +148,7 @@ impl Manifest {
         self.absorb_facts(&earlier);
     }
 
-    /// Takes in all that another run of the release says, but for its files.
+    /// Adds everything that another run of the release records, except its files.
     pub fn absorb_facts(&mut self, other: &Self) {
         self.dirty |= other.dirty;
         for (arch, record) in &other.toolchains {

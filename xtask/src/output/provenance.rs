@@ -13,7 +13,11 @@ pub fn statement(manifest: &Manifest) -> String {
         .iter()
         .map(|artifact| json!({ "name": artifact.path, "digest": { "sha256": artifact.sha256 } }));
     let source = manifest.commit.iter().map(|commit| {
-        json!({ "name": "source", "digest": { "gitCommit": commit }, "annotations": { "dirty": manifest.dirty } })
+        json!({
+            "name": "source",
+            "digest": { "gitCommit": commit },
+            "annotations": { "dirty": manifest.dirty },
+        })
     });
     let statement = json!({
         "_type": "https://in-toto.io/Statement/v1",
@@ -22,11 +26,17 @@ pub fn statement(manifest: &Manifest) -> String {
         "predicate": {
             "buildDefinition": {
                 "buildType": "urn:xship:release:v1",
-                "externalParameters": { "name": manifest.name, "version": manifest.version, "covers": manifest.covers },
-                "internalParameters": { "sourceDateEpoch": manifest.time, "toolchains": manifest.toolchains },
+                "externalParameters": {
+                    "name": manifest.name, "version": manifest.version, "covers": manifest.covers,
+                },
+                "internalParameters": {
+                    "sourceDateEpoch": manifest.time, "toolchains": manifest.toolchains,
+                },
                 "resolvedDependencies": source.collect::<Vec<_>>(),
             },
-            "runDetails": { "builder": { "id": "urn:xship", "version": { "xship": env!("CARGO_PKG_VERSION") } } },
+            "runDetails": {
+                "builder": { "id": "urn:xship", "version": { "xship": env!("CARGO_PKG_VERSION") } },
+            },
         },
     });
     format!("{statement:#}\n")

@@ -4,12 +4,12 @@ use xship_base::error::{Error, Result};
 use xship_base::git::Git;
 use xship_project::project::Project;
 
-use super::checked::Checked;
+use super::verified::VerifiedOutput;
 
-/// Refuses a release whose tag names another commit. With `tagged_only`, which names a
-/// destination that users take for final, it also refuses a commit that has no tag.
-pub fn check(project: &Project, dist: &Checked, tagged_only: Option<&str>) -> Result<()> {
-    let (folder, manifest) = (&dist.folder, &dist.manifest);
+/// Refuses a release whose tag names another commit. `tagged_only` names a destination that
+/// takes only final releases; if it is set, a commit that has no tag is refused too.
+pub fn check(project: &Project, output: &VerifiedOutput, tagged_only: Option<&str>) -> Result<()> {
+    let (folder, manifest) = (&output.folder, &output.manifest);
     let pattern = project.config.tag_pattern()?;
     let tag = pattern.name_of(&manifest.version);
     if let Some(git) = Git::discover(project.root()) {

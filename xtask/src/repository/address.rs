@@ -1,4 +1,4 @@
-//! The two things that users name: a channel, and where the repository is served.
+//! A channel's name, and the address at which the repository is served.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 
-/// apt's suite, and one dnf repository.
+/// A channel is a suite to apt, and a repository to dnf.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Channel(String);
 
@@ -28,7 +28,9 @@ impl FromStr for Channel {
         let name = text.trim().to_ascii_lowercase();
         let legal = name.len() <= 64
             && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && (name.chars()).all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         legal.then_some(Self(name)).ok_or_else(|| {
             Error::new(
                 "use up to 64 of a-z, 0-9, `.`, `_` and `-`, starting with a letter or digit",
@@ -43,16 +45,19 @@ impl Display for Channel {
     }
 }
 
-/// Without a final slash, and with nothing that apt's or dnf's files give a meaning to.
+/// An address with no final slash, and no character that is special in apt's or dnf's files.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(try_from = "String")]
 pub struct Url(String);
 
 impl Url {
     pub fn of_folder(folder: &Utf8Path) -> Self {
-        let escape = |byte: u8| match is_plain(byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
+        let escape = |byte: u8| {
+            if is_plain(byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
         };
         let path: String = folder.as_str().bytes().map(escape).collect();
         Self(format!("file://{path}"))
@@ -76,21 +81,19 @@ impl TryFrom<String> for Url {
                     .help("give the address at which clients reach the repository's folder"),
             );
         }
-        if rest
-            .split('/')
-            .next()
-            .is_some_and(|host| host.contains('@'))
-        {
+        let host = rest.split('/').next().unwrap_or_default();
+        if host.contains('@') {
             return Err(Error::new("--url holds a login, which would be published")
                 .help("leave it out; clients keep it in apt's auth.conf or their .repo file"));
         }
-        match (rest.bytes()).all(|byte| is_plain(byte) || b"%:[]+@".contains(&byte)) {
-            true => Ok(Self(format!("{scheme}://{rest}"))),
-            false => Err(
-                Error::new("--url holds a character that apt or dnf would misread")
-                    .help("leave out any query, and percent-encode the rest: a space is %20"),
-            ),
+        let is_legal = |byte| is_plain(byte) || b"%:[]+@".contains(&byte);
+        if rest.bytes().all(is_legal) {
+            return Ok(Self(format!("{scheme}://{rest}")));
         }
+        Err(
+            Error::new("--url holds a character that apt or dnf would misread")
+                .help("leave out any query, and percent-encode the rest: a space is %20"),
+        )
     }
 }
 

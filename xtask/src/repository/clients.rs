@@ -3,18 +3,18 @@
 use xship_package::formats::index::apt::COMPONENT;
 
 use super::address::Url;
-use super::shelf::{Manager, Settings, Shelf};
+use super::index::{ChannelIndex, Manager, Settings};
 
 /// Each file's name at the top of the repository, and its text.
-pub fn files(shelf: &Shelf, settings: &Settings, url: &Url) -> Vec<(String, String)> {
-    let (name, channel) = (&settings.name, &shelf.channel);
+pub fn files(index: &ChannelIndex, settings: &Settings, url: &Url) -> Vec<(String, String)> {
+    let (name, channel) = (&settings.name, &index.channel);
     let (id, base) = (
         format!("{name}-{channel}"),
-        format!("{url}/{}", shelf.base()),
+        format!("{url}/{}", index.base()),
     );
     let key_file = format!("{name}.asc");
     let key = settings.key.as_ref().map(|key| &key.public);
-    let mut files = match shelf.manager {
+    let mut files = match index.manager {
         Manager::Apt => {
             let (field, option) = match key {
                 Some(key) => (
@@ -48,9 +48,9 @@ pub fn files(shelf: &Shelf, settings: &Settings, url: &Url) -> Vec<(String, Stri
     files
 }
 
-/// As the further lines of a deb822 field.
+/// Indents text as the continuation lines of a deb822 field.
 fn folded(text: &str) -> String {
-    (text.lines())
+    text.lines()
         .map(|line| format!(" {}\n", if line.is_empty() { "." } else { line }))
         .collect()
 }

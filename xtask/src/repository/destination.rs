@@ -1,15 +1,15 @@
-//! Refuses a folder or a channel that would part the new packages from the repository's clients.
+//! Refuses a folder or a channel in which the repository's clients would not find new packages.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result};
 
-use super::Channel;
-use super::shelf::{Manager, Shelf};
+use super::address::Channel;
+use super::index::{ChannelIndex, Manager};
 
 /// In shorter names, such as `beta` and `zeta`, one letter is often the whole difference.
 const SHORTEST_MISTYPED: usize = 5;
 
-/// The path without links, as far as it exists.
+/// Resolves the links in the part of a path that exists.
 pub fn resolve(top: &Utf8Path) -> Utf8PathBuf {
     let resolved = top.ancestors().find_map(|above| {
         let mut path = above.canonicalize_utf8().ok()?;
@@ -27,7 +27,7 @@ pub fn check_folder(top: &Utf8Path, out: &Utf8Path) -> Result<()> {
     let parts = top.ancestors();
     let parts = parts.filter(|part| matches!(part.file_name(), Some("apt" | "rpm")));
     let mut outer = parts.filter_map(Utf8Path::parent);
-    match outer.find(|outer| Shelf::read_all(outer).is_ok_and(|all| !all.is_empty())) {
+    match outer.find(|outer| ChannelIndex::read_all(outer).is_ok_and(|all| !all.is_empty())) {
         Some(outer) => Err(Error::new(format!(
             "{top} is a part of the repository {outer}, whose clients would not see the packages"
         ))
@@ -45,7 +45,7 @@ pub fn is_stable(top: &Utf8Path, channel: &Channel) -> bool {
     })
 }
 
-pub fn check_channel(top: &Utf8Path, shelves: &[Shelf], channel: &Channel) -> Result<()> {
+pub fn check_channel(top: &Utf8Path, indexes: &[ChannelIndex], channel: &Channel) -> Result<()> {
     let folders = Manager::BOTH.map(|manager| top.join(manager.folder(channel)));
     // Writing through another name would replace the index of the channel that it stands for.
     if let Some(link) = folders.iter().find(|folder| folder.is_symlink()) {
@@ -56,7 +56,7 @@ pub fn check_channel(top: &Utf8Path, shelves: &[Shelf], channel: &Channel) -> Re
     if usual.contains(channel) || folders.iter().any(|folder| folder.exists()) {
         return Ok(());
     }
-    let mut known = shelves.iter().map(|shelf| &shelf.channel).chain(&usual);
+    let mut known = indexes.iter().map(|index| &index.channel).chain(&usual);
     match known.find(|known| is_mistyped(channel.as_str(), known.as_str())) {
         Some(near) => Err(Error::new(format!(
             "{top} has no channel {channel}, and the name is one letter from {near}"

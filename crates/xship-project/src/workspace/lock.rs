@@ -49,6 +49,15 @@ pub fn is_tracked(root: &Utf8Path) -> bool {
 ///
 /// Where Cargo cannot tell without the network, the build's own `--locked` refuses it.
 pub fn check(root: &Utf8Path) -> Result<()> {
+    if is_tracked(root) {
+        require_fresh(root)
+    } else {
+        Ok(())
+    }
+}
+
+/// Like `check`, whether or not git tracks the file.
+pub fn require_fresh(root: &Utf8Path) -> Result<()> {
     let objects = |args: [&str; 2]| {
         let output = super::cargo(root)
             .args(args)
@@ -57,7 +66,7 @@ pub fn check(root: &Utf8Path) -> Result<()> {
         output.is_ok_and(|output| says_stale(&String::from_utf8_lossy(&output.stderr)))
     };
     // The first is quick, and the second resolves exactly as a build does.
-    if is_tracked(root) && objects(["update", "--workspace"]) && objects(["tree", "--depth=0"]) {
+    if objects(["update", "--workspace"]) && objects(["tree", "--depth=0"]) {
         return Err(stale());
     }
     Ok(())
@@ -69,6 +78,6 @@ pub fn says_stale(output: &str) -> bool {
 }
 
 pub fn stale() -> Error {
-    Error::new("Cargo.lock is tracked, and does not fit the manifests")
+    Error::new("Cargo.lock does not fit the manifests")
         .help("run `cargo update --workspace`, and commit Cargo.lock")
 }

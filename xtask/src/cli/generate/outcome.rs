@@ -24,13 +24,11 @@ pub fn show(outcome: &Outcome, session: &Session, console: &Console) -> ExitCode
         .map(|change| (outcome.mode == Mode::Check).then(|| change.diff()))
         .collect();
     let files = changes.iter().zip(&diffs).map(|(change, diff)| {
-        json!({ "path": change.path, "change": change.kind(), "command": change.step.command(), "diff": diff })
+        let (kind, command) = (change.kind(), change.step.command());
+        json!({ "path": change.path, "change": kind, "command": command, "diff": diff })
     });
-    let mistakes = outcome
-        .mistakes
-        .iter()
-        .flat_map(Error::problems)
-        .take(MOST_LISTED);
+    let mistakes = outcome.mistakes.iter().flat_map(Error::problems);
+    let mistakes = mistakes.take(MOST_LISTED);
     let report = json!({
         "ok": result.is_ok(),
         "files": files.collect::<Vec<_>>(),

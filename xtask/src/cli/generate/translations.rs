@@ -6,11 +6,11 @@ use camino::Utf8PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 use xship_base::error::Result;
-use xship_project::generate::translations::{self, Coverage};
-use xship_project::generate::{self, Mode};
+use xship_project::generate::translations::Coverage;
 use xship_project::project::Session;
 
-use crate::cli::console::{Console, table};
+use crate::cli::console::{Console, heading, table};
+use crate::commands::translations;
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -48,35 +48,22 @@ pub struct Only {
 
 impl Action {
     pub fn run(self, session: &Session, console: &Console) -> Result<ExitCode> {
-        let mode = match self {
-            Self::Add { .. } => Mode::Write,
-            Self::Coverage { .. } | Self::Export { .. } => Mode::Check,
-        };
-        let (project, _lock) = &generate::open(session, mode)?;
         match self {
             Self::Add {
                 locale,
                 only,
                 plural_forms,
             } => {
-                let outcome = translations::add_locale(
-                    project,
-                    only.domain.as_deref(),
-                    &locale,
-                    plural_forms.as_deref(),
-                )?;
+                let (domain, rule) = (only.domain.as_deref(), plural_forms.as_deref());
+                let outcome = translations::add(session, domain, &locale, rule)?;
                 return Ok(super::outcome::show(&outcome, session, console));
             }
             Self::Coverage { only } => {
-                let rows = translations::coverage(project, only.domain.as_deref())?;
+                let rows = translations::coverage(session, only.domain.as_deref())?;
                 console.result(&json!({ "coverage": rows }), || coverage_table(&rows));
             }
             Self::Export { folder, only } => {
-                let paths = translations::export(
-                    project,
-                    only.domain.as_deref(),
-                    &session.dir.join(folder),
-                )?;
+                let paths = translations::export(session, only.domain.as_deref(), &folder)?;
                 console.result(&json!({ "paths": paths }), || {
                     paths.iter().map(|path| format!("wrote {path}\n")).collect()
                 });
@@ -87,31 +74,17 @@ impl Action {
 }
 
 fn coverage_table(coverage: &[Coverage]) -> String {
-    let head = [
-        "domain",
-        "locale",
-        "done",
-        "translated",
-        "fuzzy",
-        "untranslated",
-        "obsolete",
-    ];
-    let mut rows = vec![head.map(str::to_owned).to_vec()];
+    let mut rows = vec![heading(
+        "domain locale done translated fuzzy untranslated obsolete",
+    )];
     for row in coverage {
-        // Rounded down, so that 100% means all.
+        // This rounds down, so that 100% means every message.
         let percent = (row.translated * 100).checked_div(row.total).unwrap_or(100);
         let counts = [row.translated, row.fuzzy, row.untranslated, row.obsolete]
             .map(|count| count.to_string());
-        rows.push(
-            [
-                row.domain.clone(),
-                row.locale.clone(),
-                format!("{percent}%"),
-            ]
-            .into_iter()
-            .chain(counts)
-            .collect(),
-        );
+        let done = format!("{percent}%");
+        let names = [row.domain.clone(), row.locale.clone(), done];
+        rows.push(names.into_iter().chain(counts).collect());
     }
     table(&rows, &[2, 3, 4, 5, 6])
 }

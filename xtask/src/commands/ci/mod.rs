@@ -1,6 +1,6 @@
 //! CI pipelines that split a release by architecture.
 
-mod needs;
+mod job_setup;
 
 use std::collections::BTreeMap;
 
@@ -14,14 +14,10 @@ use xship_project::signing::environment;
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::{preflight, workspace};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Forge {
-    Github,
-    Gitlab,
-}
+pub use job_setup::Forge;
 
-/// `install` is a shell command that puts `xship` on the PATH.
-pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<String> {
+/// Returns the pipeline. `install` is a shell command that puts `xship` on the PATH.
+pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<String> {
     let (project, plan) = preflight::plan(session, &mut Request::default())?;
     let xship = launcher(session, &project, install)?;
     let tags = project.config.tag_pattern()?;
@@ -30,7 +26,7 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
         names.insert(xship_package::sign::PASSPHRASE.to_owned());
         names
     });
-    let checkout = needs::Checkout::of(&project)?;
+    let checkout = job_setup::Checkout::of(&project)?;
     let rust = project.pins.version("rust").map(|version| version.trim());
     // JSON is YAML, so the user's text stays one value.
     let command = |text: &str| match forge {
@@ -71,7 +67,7 @@ pub fn write(session: &Session, forge: Forge, install: Option<&str>) -> Result<S
     ] {
         values.insert(name, command(&format!("{enter}{line}")).to_string());
     }
-    let linkers = needs::linkers(&plan, forge);
+    let linkers = job_setup::linkers(&plan, forge);
     values.extend(linkers.map(|line| ("linkers", command(&line).to_string())));
     values.extend(
         checkout
@@ -136,8 +132,13 @@ fn launcher(session: &Session, project: &Project, install: Option<&str>) -> Resu
         (Some(_), _) => "xship",
         (None, true) => "cargo xtask",
         (None, false) => {
-            return Err(Error::new("this workspace does not build xship as its xtask, so a job would not have it")
-                .help("give the shell command that installs it: --install 'cargo install --locked --git URL xship'"));
+            return Err(Error::new(
+                "this workspace does not build xship as its xtask, so a job would not have it",
+            )
+            .help(
+                "give the shell command that installs it: \
+                 --install 'cargo install --locked --git URL xship'",
+            ));
         }
     };
     let mut line = program.to_owned();

@@ -9,30 +9,30 @@ use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files;
 use xship_project::project::Project;
 
-use super::{Action, Item};
-use crate::output::checked::Checked;
+use super::item::{Action, Item};
 use crate::output::manifest::{
     CHECKSUMS, FLAT_SIGNATURE, MANIFEST, PROVENANCE, SIGNATURE, flat_name,
 };
+use crate::output::verified::VerifiedOutput;
 
 // GitHub's limits.
 const LARGEST_ASSET: u64 = (2 << 30) - 1;
 const MOST_ASSETS: usize = 1000;
 
 /// Puts every asset in `folder`, under its name.
-pub fn gather(project: &Project, dist: &Checked, folder: &Utf8Path) -> Result<Vec<Item>> {
-    let items = list(dist)?;
+pub fn gather(project: &Project, output: &VerifiedOutput, folder: &Utf8Path) -> Result<Vec<Item>> {
+    let items = list(output)?;
     for item in &items {
         // gh names an asset after its file, and cuts a path at any `#`.
         let link = folder.join(&item.name);
-        std::os::unix::fs::symlink(dist.folder.join(&item.path), &link)
+        std::os::unix::fs::symlink(output.folder.join(&item.path), &link)
             .context(|| format!("cannot create {link}"))?;
     }
-    if dist.manifest.has_folders() {
-        let mut flat = dist.manifest.flattened();
+    if output.manifest.has_folders() {
+        let mut flat = output.manifest.flattened();
         let checksums = flat.checksums();
         if let Some(listed) = flat.attachments.iter_mut().find(|it| it.path == SIGNATURE) {
-            let signature = flat_signature(project, dist, &checksums)?;
+            let signature = flat_signature(project, output, &checksums)?;
             listed.size = signature.len() as u64;
             listed.sha256 = hash_bytes(signature.as_bytes());
             files::replace(&folder.join(SIGNATURE), signature.as_bytes())?;
@@ -52,31 +52,28 @@ pub fn looks_released(name: &str) -> bool {
         || name.contains("-linux-") && name.ends_with(".tar.gz")
 }
 
-fn flat_signature(project: &Project, dist: &Checked, checksums: &str) -> Result<String> {
-    if dist
-        .manifest
-        .files()
-        .any(|(path, _)| path == FLAT_SIGNATURE)
-    {
-        return files::read_exact_text(&dist.folder, FLAT_SIGNATURE.into(), files::TEXT_LIMIT);
+fn flat_signature(project: &Project, output: &VerifiedOutput, checksums: &str) -> Result<String> {
+    let mut listed = output.manifest.files();
+    if listed.any(|(path, _)| path == FLAT_SIGNATURE) {
+        return files::read_exact_text(&output.folder, FLAT_SIGNATURE.into(), files::TEXT_LIMIT);
     }
-    match xship_project::signing::signer(project, dist.manifest.time) {
+    match xship_project::signing::signer(project, output.manifest.time) {
         Ok(Some(signer)) => signer.sign_armored(checksums.as_bytes()),
         _ => Err(Error::new(format!(
             "{} has no {FLAT_SIGNATURE}, which signs the checksums under the assets' names",
-            dist.folder
+            output.folder
         ))
         .help("run `xship release` again, or give this command the signing key")),
     }
 }
 
-fn list(dist: &Checked) -> Result<Vec<Item>> {
-    let paths = dist.manifest.files().map(|(path, _)| path);
+fn list(output: &VerifiedOutput) -> Result<Vec<Item>> {
+    let paths = output.manifest.files().map(|(path, _)| path);
     let paths = paths.filter(|path| *path != FLAT_SIGNATURE);
     let (mut items, mut names, mut problems) = (Vec::new(), HashSet::new(), Problems::default());
     for path in paths.chain([CHECKSUMS, MANIFEST]) {
         let name = flat_name(path);
-        let facts = dist.folder.join(path).metadata();
+        let facts = output.folder.join(path).metadata();
         if facts.context(|| format!("cannot read {path}"))?.len() > LARGEST_ASSET {
             problems.push(
                 Error::new(format!(

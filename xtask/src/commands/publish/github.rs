@@ -1,4 +1,4 @@
-//! The GitHub release: made as a draft, filled, and only then shown.
+//! Makes the GitHub release as a draft, uploads its files, and only then publishes it.
 
 use std::collections::BTreeMap;
 
@@ -11,8 +11,11 @@ use xship_history::forge::{Gh, releases};
 use xship_history::{Repo, notes};
 use xship_project::project::{Project, Session};
 
-use super::{Action, Item, Request, Scratch, assets, taken};
-use crate::output::checked::Checked;
+use super::assets;
+use super::item::{Action, Item, already_published};
+use super::options::Options;
+use super::temp_folder::TempFolder;
+use crate::output::verified::VerifiedOutput;
 
 /// GitHub's limit.
 const LONGEST_NOTES: usize = 125_000;
@@ -36,7 +39,7 @@ pub struct Release<'a> {
     /// Whether it is a draft, or not there, before this run.
     hidden: bool,
     /// Holds each asset under its name.
-    files: Scratch,
+    files: TempFolder,
     pub summary: Summary,
 }
 
@@ -44,18 +47,18 @@ impl<'a> Release<'a> {
     pub fn plan(
         session: &'a Session<'a>,
         project: &Project,
-        dist: &Checked,
-        request: &Request,
+        output: &VerifiedOutput,
+        options: &Options,
     ) -> Result<Self> {
-        let version = &dist.manifest.version;
-        let Some(commit) = &dist.manifest.commit else {
+        let version = &output.manifest.version;
+        let Some(commit) = &output.manifest.commit else {
             return Err(Error::new(
                 "a GitHub release needs a commit, and this was built from none",
             )
             .help("commit, tag and release again, or pass --only images"));
         };
-        let files = Scratch::new()?;
-        let mut assets = assets::gather(project, dist, &files.path)?;
+        let files = TempFolder::new()?;
+        let mut assets = assets::gather(project, output, &files.path)?;
         let repo = Repo::open(session)?;
         let gh = repo.gh()?;
         let tags = project.config.tag_pattern()?;
@@ -63,7 +66,8 @@ impl<'a> Release<'a> {
         check_tag(&gh, &tag, commit, repo.remote())?;
 
         let all = gh.releases()?;
-        let earlier = match Vec::from_iter(all.iter().filter(|it| it.tag_name == tag))[..] {
+        let tagged: Vec<_> = all.iter().filter(|it| it.tag_name == tag).collect();
+        let earlier = match tagged[..] {
             [] => None,
             [release] => Some(release),
             _ => {
@@ -72,18 +76,20 @@ impl<'a> Release<'a> {
             }
         };
         if let Some(earlier) = earlier {
-            compare(&gh, earlier, &files.path, &mut assets, request.overwrite)?;
+            compare(&gh, earlier, &files.path, &mut assets, options.overwrite)?;
         }
-        let is_superseded = (all.iter().filter(|it| !it.draft && !it.prerelease))
+        let is_superseded = all
+            .iter()
+            .filter(|it| !it.draft && !it.prerelease)
             .filter_map(|release| tags.version_of(&release.tag_name))
             .any(|other| other.cmp_precedence(version).is_gt());
         let hidden = earlier.is_none_or(|release| release.draft);
-        let draft = hidden && request.draft;
-        let prerelease = earlier.map_or(dist.is_preview(), |release| release.prerelease);
-        let notes = earlier.is_none().then(|| notes(session, commit, request));
+        let draft = hidden && options.draft;
+        let prerelease = earlier.map_or(output.is_preview(), |release| release.prerelease);
+        let notes = earlier.is_none().then(|| notes(session, commit, options));
         let summary = Summary {
             url: earlier.map(|release| release.html_url.clone()),
-            latest: hidden && !draft && !prerelease && !dist.is_preview() && !is_superseded,
+            latest: hidden && !draft && !prerelease && !output.is_preview() && !is_superseded,
             notes: notes.transpose()?,
             tag,
             draft,
@@ -132,7 +138,7 @@ fn check_tag(gh: &Gh, tag: &str, commit: &str, remote: &str) -> Result<()> {
     }
 }
 
-/// Settles what to do with each asset that the release has already.
+/// Decides what to do with each asset that the release has already.
 fn compare(
     gh: &Gh,
     release: &releases::Release,
@@ -152,14 +158,14 @@ fn compare(
         let (sha256, size) = hash_file(&path).context(|| format!("cannot read {path}"))?;
         let same = asset.is_whole()
             && asset.size == size
-            && gh.sha256_of(tag, &asset, &Scratch::new()?.path)? == sha256;
+            && gh.sha256_of(tag, &asset, &TempFolder::new()?.path)? == sha256;
         item.action = if same {
             Action::Present
         } else {
             Action::Replace
         };
         if !same && asset.is_whole() && !release.draft && !overwrite {
-            problems.push(taken(&format!("{} of {tag}", item.name)));
+            problems.push(already_published(&format!("{} of {tag}", item.name)));
         }
     }
     let Some(unsent) = items.iter().find(|item| item.action.sends()) else {
@@ -192,14 +198,16 @@ fn check_leftovers<'a>(tag: &str, names: impl Iterator<Item = &'a String>) -> Re
     errors.reduce(Error::and).map_or(Ok(()), Err)
 }
 
-fn notes(session: &Session, commit: &str, request: &Request) -> Result<String> {
-    let mut text = match &request.notes {
-        Some(path) => (files::read_source(&session.dir, path, files::TEXT_LIMIT)?.text).clone(),
+fn notes(session: &Session, commit: &str, options: &Options) -> Result<String> {
+    let mut text = match &options.notes {
+        Some(path) => files::read_source(&session.dir, path, files::TEXT_LIMIT)?
+            .text
+            .clone(),
         None => {
             let request = notes::NotesRequest {
                 range: Some(format!("..{commit}")),
                 packages: Vec::new(),
-                lookup: request.lookup,
+                lookup: options.lookup,
             };
             notes::run(session, &request)?.markdown()
         }

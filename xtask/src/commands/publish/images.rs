@@ -11,10 +11,12 @@ use xship_package::formats::oci::Layout;
 use xship_package::model::Reference;
 use xship_project::project::Session;
 
-use super::{Action, Item, Request, Scratch, taken};
-use crate::output::checked::Checked;
+use super::item::{Action, Item, already_published};
+use super::options::Options;
+use super::temp_folder::TempFolder;
 use crate::output::contents;
 use crate::output::manifest::Artifact;
+use crate::output::verified::VerifiedOutput;
 
 pub struct Pushes<'a> {
     skopeo: Skopeo,
@@ -23,29 +25,36 @@ pub struct Pushes<'a> {
 
 impl<'a> Pushes<'a> {
     /// `None` if the release has no image.
-    pub fn plan(session: &Session, dist: &'a Checked, request: &Request) -> Result<Option<Self>> {
-        let artifacts = &dist.manifest.artifacts;
+    pub fn plan(
+        session: &Session,
+        output: &'a VerifiedOutput,
+        options: &Options,
+    ) -> Result<Option<Self>> {
+        let artifacts = &output.manifest.artifacts;
         if artifacts.iter().all(|it| it.references.is_empty()) {
-            return match request.only {
+            return match options.only {
                 None => Ok(None),
-                Some(_) => Err(Error::new(format!("{} holds no image", dist.folder))
+                Some(_) => Err(Error::new(format!("{} holds no image", output.folder))
                     .help("define one under [image], and run `xship images`")),
             };
         }
-        (artifacts.iter().flat_map(|it| &it.references)).try_for_each(check_registry)?;
+        artifacts
+            .iter()
+            .flat_map(|it| &it.references)
+            .try_for_each(check_registry)?;
         let skopeo = Skopeo::require(session, "publishing an image")?;
-        skopeo.check_can_push(&dist.folder)?;
+        skopeo.check_can_push(&output.folder)?;
         let (mut list, mut problems) = (Vec::new(), Problems::default());
         for artifact in artifacts {
             // Several tags name one image, which is fetched once.
             let mut compared = HashMap::new();
             for reference in &artifact.references {
-                let action = match skopeo.inspect(&dist.folder, &reference.name)? {
-                    Held::Manifest(held) => decide(artifact, reference, &held, request, || {
-                        let compare = || is_rebuild(&skopeo, dist, artifact, reference, &held);
+                let action = match skopeo.inspect(&output.folder, &reference.name)? {
+                    Held::Manifest(held) => decide(artifact, reference, &held, options, || {
+                        let compare = || is_rebuild(&skopeo, output, artifact, reference, &held);
                         compared.entry(held.clone()).or_insert_with(compare).clone()
                     }),
-                    Held::Denied if !request.first_push => return Err(denied(&reference.name)),
+                    Held::Denied if !options.first_push => return Err(denied(&reference.name)),
                     Held::Denied | Held::Nothing => Ok(Action::Upload),
                 };
                 let item = problems.record(action).map(|action| Item {
@@ -59,10 +68,10 @@ impl<'a> Pushes<'a> {
         problems.finish().map(|()| Some(Self { skopeo, list }))
     }
 
-    pub fn send(&self, session: &Session, dist: &Checked) -> Result<()> {
+    pub fn send(&self, session: &Session, output: &VerifiedOutput) -> Result<()> {
         for (reference, item) in self.list.iter().filter(|(_, item)| item.action.sends()) {
             session.reporter.status("Pushing", &item.name);
-            self.skopeo.push(&dist.folder, &item.path, reference)?;
+            self.skopeo.push(&output.folder, &item.path, reference)?;
         }
         Ok(())
     }
@@ -96,20 +105,20 @@ fn denied(name: &str) -> Error {
 /// Whether the registry's image differs from ours only in its dates and its commit.
 fn is_rebuild(
     skopeo: &Skopeo,
-    dist: &Checked,
+    output: &VerifiedOutput,
     artifact: &Artifact,
     reference: &Reference,
     held: &str,
 ) -> Result<bool> {
     let name = &reference.name;
-    let mut images = Layout::open(&dist.folder.join(&artifact.path))?.images()?;
+    let mut images = Layout::open(&output.folder.join(&artifact.path))?.images()?;
     images.retain(|image| reference.arch.is_none_or(|arch| arch == image.arch));
     let held: serde_json::Value = serde_json::from_str(held).unwrap_or_default();
     if held["manifests"].as_array().map_or(1, Vec::len) != images.len() {
         return Ok(false);
     }
     for ours in images {
-        let scratch = Scratch::new()?;
+        let scratch = TempFolder::new()?;
         skopeo.pull(name, ours.arch, &scratch.path, "held")?;
         let Some(theirs) = Layout::open(&scratch.path.join("held"))?.find(None, ours.arch)? else {
             return Ok(false);
@@ -126,19 +135,19 @@ fn decide(
     image: &Artifact,
     reference: &Reference,
     held: &str,
-    request: &Request,
+    options: &Options,
     is_rebuild: impl FnOnce() -> Result<bool>,
 ) -> Result<Action> {
     if reference.digest.strip_prefix("sha256:") == Some(&hash_bytes(held.as_bytes())) {
         return Ok(Action::Present);
     }
     if names_version(&reference.name, &image.version) {
-        return if request.overwrite {
+        return if options.overwrite {
             Ok(Action::Replace)
         } else if is_rebuild()? {
             Ok(Action::KeepExisting)
         } else {
-            Err(taken(&reference.name))
+            Err(already_published(&reference.name))
         };
     }
     let held: serde_json::Value = serde_json::from_str(held).unwrap_or_default();
@@ -147,7 +156,7 @@ fn decide(
     Ok(
         match version.map(|version| version.cmp_precedence(&image.version)) {
             Some(Ordering::Greater) => Action::KeepNewer,
-            Some(Ordering::Equal) if !request.overwrite && is_rebuild()? => Action::KeepExisting,
+            Some(Ordering::Equal) if !options.overwrite && is_rebuild()? => Action::KeepExisting,
             _ => Action::Replace,
         },
     )

@@ -25,7 +25,7 @@ use xship_project::{generate, preflight};
 use crate::output as dist;
 use crate::output::manifest::Manifest;
 use crate::output::sbom::Sboms;
-use crate::output::{Dist, Seal};
+use crate::output::{OutputWriter, Signing};
 use dirtiness::Watch;
 use images::Images;
 use packaging::Packaging;
@@ -52,7 +52,7 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     let timer = reporter.time("Plan");
     options.request.out = options.out.as_ref().map(|out| session.dir.join(out));
     let (project, mut plan) = preflight::plan(session, &mut options.request)?;
-    let seal = Seal::load(&project, plan.stamp.time, options.no_sign)?;
+    let seal = Signing::load(&project, plan.stamp.time, options.no_sign)?;
     drop(timer);
     if !options.allow_stale {
         let _timer = reporter.time("Check generated files");
@@ -106,7 +106,7 @@ fn make(
     session: &Session,
     project: &Project,
     plan: &Plan,
-    seal: &Seal,
+    seal: &Signing,
     watch: &Watch,
     scratch: &Utf8Path,
     out: &Utf8Path,
@@ -138,7 +138,7 @@ fn make(
         .filter(|spec| spec.debug_package)
         .map(|spec| spec.id.for_debug().file_name())
         .collect();
-    let dist = Dist::open(
+    let dist = OutputWriter::open(
         out,
         plan.specs
             .iter()

@@ -16,7 +16,7 @@ use super::images::Images;
 use super::recipes::{Recipe, Recipes};
 use crate::output::manifest::Artifact;
 use crate::output::sbom::Sboms;
-use crate::output::{Dist, Seal};
+use crate::output::{OutputWriter, Signing};
 
 /// These threads mostly wait for the compressors, which are rayon's. Each holds a few buffers.
 const WRITERS: usize = 4;
@@ -24,11 +24,11 @@ const TASK: &str = "Packaging";
 
 pub struct Packaging<'a> {
     pub assembler: &'a Assembler<'a>,
-    pub dist: &'a Dist,
+    pub dist: &'a OutputWriter,
     pub recipes: &'a Recipes,
     pub images: &'a Images<'a>,
     pub sboms: &'a Sboms<'a>,
-    pub seal: &'a Seal,
+    pub seal: &'a Signing,
     pub reporter: &'a dyn Reporter,
 }
 

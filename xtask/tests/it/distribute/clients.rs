@@ -27,7 +27,11 @@ impl Client {
         let text = std::fs::read_to_string(file.path()).unwrap();
         let (path, is_apt) = (&root.path, kind != "repo");
         if is_apt {
-            root.run("mkdir -p etc/apt/apt.conf.d etc/apt/preferences.d var/log/apt var/cache/apt/archives/partial var/lib/apt/lists/partial").ok();
+            root.run(
+                "mkdir -p etc/apt/apt.conf.d etc/apt/preferences.d var/log/apt \
+                 var/cache/apt/archives/partial var/lib/apt/lists/partial",
+            )
+            .ok();
             root.write("var/lib/dpkg/status", "");
             let text = text.replace("/etc/apt/keyrings", repository.as_str());
             root.write(&format!("etc/apt/sources.list.d/test.{kind}"), text);
@@ -35,8 +39,10 @@ impl Client {
                 "apt.conf",
                 format!(
                     r#"Dir "{path}/"; Dir::State::status "{path}/var/lib/dpkg/status";
-                    APT::Architecture "amd64"; APT::Architectures "amd64"; APT::Sandbox::User "root";
-                    Acquire::http::Proxy "DIRECT"; Acquire::http::Pipeline-Depth "0"; Acquire::Retries "0";
+                    APT::Architecture "amd64"; APT::Architectures "amd64";
+                    APT::Sandbox::User "root";
+                    Acquire::http::Proxy "DIRECT"; Acquire::http::Pipeline-Depth "0";
+                    Acquire::Retries "0";
                     DPkg::Options {{ "--root={path}"; "--log=/dev/null"; "--force-architecture"; }};
                     "#
                 ),
@@ -53,14 +59,15 @@ impl Client {
 
     pub fn run(&self, apt: &str, dnf: &str) -> Outcome {
         let path = &self.root.path;
-        let line = match self.is_apt {
-            true => format!("apt-get --yes {apt}"),
-            false => {
-                format!("dnf -y --installroot={path} --config={path}/dnf.conf --releasever=1 {dnf}")
-            }
+        let line = if self.is_apt {
+            format!("apt-get --yes {apt}")
+        } else {
+            format!("dnf -y --installroot={path} --config={path}/dnf.conf --releasever=1 {dnf}")
         };
         let words = shlex::split(&line).unwrap();
-        (self.root.command(&words[0]).args(&words[1..]))
+        self.root
+            .command(&words[0])
+            .args(&words[1..])
             .env("APT_CONFIG", self.root.join("apt.conf"))
             .env("HOME", path)
             .env("no_proxy", "*")

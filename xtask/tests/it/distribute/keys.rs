@@ -34,7 +34,8 @@ impl Keyring {
     }
 
     pub fn gpg(&self, args: &str) -> Outcome {
-        (self.home.command("gpg"))
+        self.home
+            .command("gpg")
             .args(["--homedir", self.home.path.as_str(), "--batch", "--yes"])
             .args(["--pinentry-mode=loopback", "--passphrase", self.passphrase])
             .args(shlex::split(args).unwrap())

@@ -1,6 +1,7 @@
 //! From the output folder to users' machines, judged by GnuPG, apt, dnf, a registry and skopeo.
 
 mod admission;
+mod cargo_flags;
 pub mod clients;
 mod github;
 pub mod keys;
@@ -17,7 +18,8 @@ use crate::support::Folder;
 /// A workspace whose package `pkg` holds its own version in /usr/share/pkg/version.
 fn versioned(more: &str) -> Folder {
     let folder = package(&format!(
-        "files = [{{ src = 'data/version', dst = '/usr/share/pkg/version', template = true }}]\n{more}"
+        "files = [{{ src = 'data/version', dst = '/usr/share/pkg/version', template = true }}]\n\
+         {more}"
     ));
     folder.write("data/version", "{{ semver }}");
     folder

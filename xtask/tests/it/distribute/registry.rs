@@ -71,7 +71,8 @@ impl Drop for Registry {
 /// An image of a program that needs no compiler.
 fn busybox(name: &str) -> Folder {
     let folder = crate::release::package(&format!(
-        "files = [{{ src = 'data/busybox', dst = '/bin/busybox' }}, {{ src = 'data/file', dst = '/file' }}]\n\
+        "files = [{{ src = 'data/busybox', dst = '/bin/busybox' }}, \
+         {{ src = 'data/file', dst = '/file' }}]\n\
          [image.pkg]\nname = '{name}'\nentrypoint = ['/bin/busybox']\narch-tags = true"
     ));
     folder.run("cp /bin/busybox data/").ok();

@@ -136,7 +136,8 @@ fn each_architecture_gets_its_own_package_and_its_dependencies() {
         for client in Client::both(&folder.join("dist/repo"), "stable") {
             // To this machine's dpkg they are foreign, and `all` meets no foreign dependency.
             let apt = format!(
-                "-o APT::Architecture={deb} -o APT::Architectures={deb} -o DPkg::Options::=--force-depends"
+                "-o APT::Architecture={deb} -o APT::Architectures={deb} \
+                 -o DPkg::Options::=--force-depends"
             );
             let dnf = format!("--forcearch {rpm}");
             client
@@ -201,7 +202,7 @@ fn the_indexes_say_what_createrepo_and_apt_ftparchive_say() {
     );
     assert_eq!(ours, read(&folder.join("theirs")));
 
-    let sorted = |text: String| Vec::from_iter(BTreeSet::from_iter(text.lines().map(String::from)));
+    let sorted = |text: String| text.lines().map(String::from).collect::<BTreeSet<_>>();
     let theirs = "env -C dist/repo/apt apt-ftparchive --no-md5 --no-sha1 --no-sha512 packages pool";
     assert_eq!(
         sorted(folder.read("dist/repo/apt/dists/stable/main/binary-amd64/Packages")),

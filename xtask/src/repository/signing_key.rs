@@ -3,34 +3,34 @@
 use xship_base::error::{Error, Result};
 use xship_package::sign::{PublicKey, Signer};
 
-use super::shelf::{Manager, Shelf};
+use super::index::{ChannelIndex, Manager};
 
 /// `change_key` accepts a change that clients will notice. Where the key stays as it is, the flag
 /// vouches for an edited catalogue instead.
-pub fn check(shelves: &[Shelf], signer: Option<&Signer>, change_key: bool) -> Result<()> {
+pub fn check(indexes: &[ChannelIndex], signer: Option<&Signer>, change_key: bool) -> Result<()> {
     let mut changes = Ok(());
-    for shelf in shelves {
-        changes = changes.and(check_key(shelf, signer));
+    for index in indexes {
+        changes = changes.and(check_key(index, signer));
     }
     if !change_key {
         changes?;
     } else if changes.is_ok() {
         return Ok(());
     }
-    for shelf in shelves {
-        if let Some(old) = &shelf.catalogue.settings.key {
+    for index in indexes {
+        if let Some(old) = &index.catalogue.settings.key {
             let key = match signer {
                 Some(signer) if !change_key => signer.public(),
                 _ => PublicKey::parse(&old.public)?,
             };
-            shelf.check_signature(&key)?;
+            index.check_signature(&key)?;
         }
     }
     Ok(())
 }
 
-fn check_key(shelf: &Shelf, signer: Option<&Signer>) -> Result<()> {
-    match (&shelf.catalogue.settings.key, signer) {
+fn check_key(index: &ChannelIndex, signer: Option<&Signer>) -> Result<()> {
+    match (&index.catalogue.settings.key, signer) {
         (None, None) => Ok(()),
         (None, Some(_)) => Err(Error::new(
             "the repository is not signed, and clients that check signatures would refuse its \
@@ -40,7 +40,7 @@ fn check_key(shelf: &Shelf, signer: Option<&Signer>) -> Result<()> {
         (Some(old), Some(signer)) if old.fingerprint == signer.fingerprint() => {
             let known = PublicKey::parse(&old.public)?;
             check_subkeys(&known, signer)?;
-            if shelf.manager == Manager::Dnf && known.expiries() != signer.public().expiries() {
+            if index.manager == Manager::Dnf && known.expiries() != signer.public().expiries() {
                 return Err(changed_expiry(&old.fingerprint));
             }
             Ok(())

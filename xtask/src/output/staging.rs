@@ -14,21 +14,21 @@ use xship_base::error::{Context, Result};
 use xship_base::files;
 
 use super::manifest::{CHECKSUMS, MANIFEST, Manifest};
-use super::{STAGING, unless_missing};
 
+pub const STAGING: &str = ".xship-partial";
 /// The folder, in the staging folder, that keeps the old manifest and the files to be replaced.
 const EARLIER: &str = ".earlier";
 /// The shared link, in the staging folder.
 const SHOWN: &str = ".shown";
 
-/// Completes a run that had committed, and clears away one that had not. Each step can be repeated.
+/// Completes a run that had committed, and clears away one that had not. Any step can be repeated.
 pub fn finish(folder: &Utf8Path) -> Result<()> {
     let staging = folder.join(STAGING);
     if let Some(new) = Manifest::read(&staging)? {
         let record = staging.join(EARLIER).join(MANIFEST);
         if let Some(old) = Manifest::read(folder)?.filter(|_| !record.exists()) {
             files::create_dir(&staging.join(EARLIER))?;
-            // A link needs no room on the disk.
+            // A hard link works even when the disk is full.
             fs::hard_link(folder.join(MANIFEST), &record)
                 .or_else(|_| files::replace(&record, old.to_json().as_bytes()))?;
         }
@@ -93,7 +93,7 @@ fn remove_superseded(folder: &Utf8Path) -> Result<()> {
     for (path, _) in old.files().filter(|(path, _)| !kept.contains(path)) {
         let path = folder.join(path);
         unless_missing(fs::remove_file(&path)).context(|| format!("cannot remove {path}"))?;
-        // Only an empty folder goes.
+        // This removes only the folders that are empty.
         let _ = path
             .ancestors()
             .skip(1)
@@ -101,4 +101,12 @@ fn remove_superseded(folder: &Utf8Path) -> Result<()> {
             .try_for_each(fs::remove_dir);
     }
     Ok(())
+}
+
+/// Takes the removal of a file that was not there for a success.
+pub fn unless_missing(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }

@@ -1,4 +1,4 @@
-//! The files that vouch for the artifacts: provenance, checksums that cover it, and their signature.
+//! Writes the provenance, the checksums that cover it and the artifacts, and their signature.
 
 use camino::Utf8Path;
 use xship_base::digest::hash_bytes;
@@ -12,15 +12,15 @@ use super::manifest::{Attachment, CHECKSUMS, FLAT_SIGNATURE, Manifest, PROVENANC
 use super::provenance;
 
 #[derive(Default)]
-pub struct Seal {
+pub struct Signing {
     pub signer: Option<Signer>,
-    /// A signature of nothing, which tells signers apart: a new subkey keeps the fingerprint.
+    /// A signature of no bytes. It tells subkeys apart, which the fingerprint does not.
     pub sample: Option<Vec<u8>>,
     /// If unset, provenance is written only when SBOMs are.
     provenance: Option<bool>,
 }
 
-impl Seal {
+impl Signing {
     /// Fails if there is a key that cannot sign.
     pub fn load(project: &Project, time: u32, no_sign: bool) -> Result<Self> {
         let signer = if no_sign {
@@ -36,7 +36,7 @@ impl Seal {
         })
     }
 
-    /// The attachments that artifacts of these formats get.
+    /// The paths of the attachments that a release of these formats gets.
     pub fn paths<'a>(&self, formats: impl Iterator<Item = Format>) -> Vec<&'a str> {
         let formats: Vec<Format> = formats.collect();
         let signs = self.signer.is_some();

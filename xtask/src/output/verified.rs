@@ -1,4 +1,4 @@
-//! An output folder whose bytes are the ones that its manifest lists, held against other runs.
+//! An output folder that is locked for reading, and whose files match its manifest.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
@@ -9,16 +9,16 @@ use xship_project::project::{Project, Session};
 
 use super::manifest::{CHECKSUMS, MANIFEST, Manifest};
 
-pub struct Checked {
+pub struct VerifiedOutput {
     pub folder: Utf8PathBuf,
     pub manifest: Manifest,
     _lock: FolderLock,
 }
 
-impl Checked {
-    /// `out` is from the current folder. Default: `dist` at the workspace's root.
+impl VerifiedOutput {
+    /// `out` is relative to the current folder. The default is `dist` at the workspace's root.
     pub fn open(session: &Session, project: &Project, out: Option<&Utf8Path>) -> Result<Self> {
-        let folder = super::folder(session, project, out.map(Utf8Path::to_owned));
+        let folder = super::location::folder(session, project, out.map(Utf8Path::to_owned));
         let absent = || {
             Error::new(format!("there is no {MANIFEST} in {folder}"))
                 .help("run `xship release` first, or name its folder with --out")
@@ -37,11 +37,14 @@ impl Checked {
         })
     }
 
-    /// What has gone out cannot be taken back, and would bar the commit's own build.
+    /// A published dirty build would take the version that the commit's own build needs.
     pub fn require_clean(&self) -> Result<()> {
         if self.manifest.dirty {
-            return Err(Error::new("the release was built with uncommitted changes, so it is not the commit that it names")
-                .help("commit them and release again, or go on regardless with --allow-dirty"));
+            return Err(Error::new(
+                "the release was built with uncommitted changes, so it is not the commit that it \
+                 names",
+            )
+            .help("commit them and release again, or go on regardless with --allow-dirty"));
         }
         Ok(())
     }
@@ -50,13 +53,14 @@ impl Checked {
     pub fn is_preview(&self) -> bool {
         let version = &self.manifest.version;
         let counts_commits = |word: &str| {
-            (word.strip_prefix("git")).is_some_and(|count| count.parse::<u64>().is_ok())
+            word.strip_prefix("git")
+                .is_some_and(|count| count.parse::<u64>().is_ok())
         };
         !version.pre.is_empty() || version.build.split('.').any(counts_commits)
     }
 }
 
-/// Reads every file that the manifest lists. `name` is how messages call the folder.
+/// Reads every file that the manifest lists. Messages call the folder `name`.
 pub fn check_files(manifest: &Manifest, folder: &Utf8Path, name: &Utf8Path) -> Result<()> {
     let checksums = hash_bytes(manifest.checksums().as_bytes());
     let listed: Vec<_> = manifest.files().chain([(CHECKSUMS, &*checksums)]).collect();
@@ -64,12 +68,12 @@ pub fn check_files(manifest: &Manifest, folder: &Utf8Path, name: &Utf8Path) -> R
         let shown = name.join(path);
         let (sha256, _) =
             hash_file(&folder.join(path)).context(|| format!("cannot read {shown}"))?;
-        match sha256 == expected {
-            true => Ok(()),
-            false => Err(Error::new(format!(
-                "{shown} is damaged: it differs from what {MANIFEST} lists"
-            ))),
+        if sha256 == expected {
+            return Ok(());
         }
+        Err(Error::new(format!(
+            "{shown} is damaged: it differs from what {MANIFEST} lists"
+        )))
     };
     let errors = listed.into_par_iter().filter_map(|file| check(file).err());
     errors.reduce_with(Error::and).map_or(Ok(()), Err)

@@ -11,13 +11,13 @@ use xship_package::model::PackageName;
 use xship_package::sign::Signer;
 
 use super::address::Channel;
-use super::order;
-use super::shelf::{Manager, Shelf};
-use crate::output::checked::Checked;
+use super::index::{ChannelIndex, Manager};
+use super::version_order;
 use crate::output::contents;
 use crate::output::manifest::Artifact;
+use crate::output::verified::VerifiedOutput;
 
-pub struct Arrival {
+pub struct Incoming {
     pub manager: Manager,
     pub source: Utf8PathBuf,
     pub listing: Listing,
@@ -25,74 +25,86 @@ pub struct Arrival {
     pub is_new: bool,
 }
 
-pub struct Intake<'a> {
+pub struct Admission<'a> {
     pub top: &'a Utf8Path,
-    pub shelves: &'a [Shelf],
+    pub indexes: &'a [ChannelIndex],
     pub channel: &'a Channel,
 }
 
-impl Intake<'_> {
-    pub fn read(&self, dist: &Checked, signer: Option<&Signer>) -> Result<Vec<Arrival>> {
+impl Admission<'_> {
+    pub fn read(&self, output: &VerifiedOutput, signer: Option<&Signer>) -> Result<Vec<Incoming>> {
         let mut problems = Problems::default();
-        let mut arrivals = Vec::new();
+        let mut packages = Vec::new();
         for manager in Manager::BOTH {
-            let listed: Vec<_> = (dist.manifest.artifacts.par_iter())
+            let listed: Vec<_> = output
+                .manifest
+                .artifacts
+                .par_iter()
                 .filter(|artifact| artifact.format == manager.format())
-                .map(|artifact| list(manager, artifact, &dist.folder, signer))
+                .map(|artifact| list(manager, artifact, &output.folder, signer))
                 .collect();
             let mut held = HashMap::<_, Vec<_>>::new();
-            for shelf in self.shelves.iter().filter(|shelf| shelf.manager == manager) {
-                for listing in &shelf.catalogue.packages {
+            for index in self.indexes.iter().filter(|index| index.manager == manager) {
+                for listing in &index.catalogue.packages {
                     held.entry(&listing.name)
                         .or_default()
-                        .push((shelf, listing));
+                        .push((index, listing));
                 }
             }
-            let admit = |arrival: Arrival| {
-                let namesakes = held
-                    .get(&arrival.listing.name)
+            let admit = |package: Incoming| {
+                let same_name = held
+                    .get(&package.listing.name)
                     .map_or(&[][..], Vec::as_slice);
-                self.admit(arrival, namesakes)
+                self.admit(package, same_name)
             };
-            arrivals.extend(
+            packages.extend(
                 listed
                     .into_iter()
-                    .filter_map(|arrival| problems.record(arrival.and_then(admit))),
+                    .filter_map(|package| problems.record(package.and_then(admit))),
             );
         }
         problems.finish()?;
-        if arrivals.is_empty() {
-            return Err(Error::new(format!("{} holds no deb or rpm", dist.folder))
+        if packages.is_empty() {
+            return Err(Error::new(format!("{} holds no deb or rpm", output.folder))
                 .help("run `xship release`, `xship debs` or `xship rpms` first"));
         }
-        Ok(arrivals)
+        Ok(packages)
     }
 
-    fn admit(&self, mut arrival: Arrival, namesakes: &[(&Shelf, &Listing)]) -> Result<Arrival> {
-        let twins = namesakes
+    fn admit(
+        &self,
+        mut package: Incoming,
+        same_name: &[(&ChannelIndex, &Listing)],
+    ) -> Result<Incoming> {
+        let same_version = same_name
             .iter()
-            .filter(|(_, old)| is_same_version(old, &arrival.listing));
-        match twins.max_by_key(|(shelf, _)| shelf.channel == *self.channel) {
+            .filter(|(_, old)| is_same_version(old, &package.listing));
+        match same_version.max_by_key(|(index, _)| index.channel == *self.channel) {
             None => {
-                let held = namesakes.iter().map(|(_, old)| *old);
-                order::check(arrival.manager.format(), &arrival.listing, held)?;
+                let held = same_name.iter().map(|(_, old)| *old);
+                version_order::check(package.manager.format(), &package.listing, held)?;
             }
-            Some((_, old)) if old.file.sha256 == arrival.listing.file.sha256 => {}
-            Some((shelf, old)) => self.keep_if_unchanged(&mut arrival, shelf, old)?,
+            Some((_, old)) if old.file.sha256 == package.listing.file.sha256 => {}
+            Some((index, old)) => self.keep_if_unchanged(&mut package, index, old)?,
         }
-        for (shelf, old) in namesakes {
-            if old.file.sha256 == arrival.listing.file.sha256 {
-                arrival.is_new &= shelf.channel != *self.channel;
+        for (index, old) in same_name {
+            if old.file.sha256 == package.listing.file.sha256 {
+                package.is_new &= index.channel != *self.channel;
             } else {
-                check_apart(old, &shelf.channel, &arrival)?;
+                check_distinct(old, &index.channel, &package)?;
             }
         }
-        Ok(arrival)
+        Ok(package)
     }
 
-    /// Lets the repository's copy of a version stand in for a rebuild that holds the same.
-    fn keep_if_unchanged(&self, arrival: &mut Arrival, shelf: &Shelf, old: &Listing) -> Result<()> {
-        let path = self.top.join(shelf.base()).join(&old.file.path);
+    /// Uses the repository's copy of a version in place of a rebuild with the same contents.
+    fn keep_if_unchanged(
+        &self,
+        package: &mut Incoming,
+        index: &ChannelIndex,
+        old: &Listing,
+    ) -> Result<()> {
+        let path = self.top.join(index.base()).join(&old.file.path);
         let require_file = || {
             if hash_file(&path).is_ok_and(|(sha256, _)| sha256 == old.file.sha256) {
                 return Ok(());
@@ -105,15 +117,15 @@ impl Intake<'_> {
         };
         let held = match &old.contents {
             Some(digest) => digest.clone(),
-            None => require_file().and_then(|()| contents_of(arrival.manager, &path))?,
+            None => require_file().and_then(|()| contents_of(package.manager, &path))?,
         };
-        if arrival.listing.contents.as_ref() == Some(&held) {
+        if package.listing.contents.as_ref() == Some(&held) {
             // Only dnf's channels have pools of their own.
-            if arrival.manager == Manager::Dnf && shelf.channel != *self.channel {
+            if package.manager == Manager::Dnf && index.channel != *self.channel {
                 require_file()?;
             }
-            arrival.listing = old.clone();
-            arrival.source = path;
+            package.listing = old.clone();
+            package.source = path;
         }
         Ok(())
     }
@@ -135,7 +147,7 @@ fn list(
     artifact: &Artifact,
     out: &Utf8Path,
     signer: Option<&Signer>,
-) -> Result<Arrival> {
+) -> Result<Incoming> {
     let source = out.join(&artifact.path);
     // Buckets read a `+` in an address as a space.
     let folder = (artifact.package.parse::<PackageName>()?.as_str()).replace('+', "_");
@@ -149,7 +161,7 @@ fn list(
         Manager::Dnf => dnf::list(&source, file, signer)?,
     };
     listing.contents = Some(contents_of(manager, &source)?);
-    Ok(Arrival {
+    Ok(Incoming {
         manager,
         source,
         listing,
@@ -158,8 +170,8 @@ fn list(
 }
 
 /// Two packages of one name, with different bytes, need different versions and file names.
-fn check_apart(old: &Listing, holder: &Channel, arrival: &Arrival) -> Result<()> {
-    let (new, source) = (&arrival.listing, &arrival.source);
+fn check_distinct(old: &Listing, holder: &Channel, package: &Incoming) -> Result<()> {
+    let (new, source) = (&package.listing, &package.source);
     let held = format!("{} {} for {}", old.name, old.version, old.arch);
     let message = if is_same_version(old, new) {
         format!("the channel {holder} has {held}, with other bytes than {source}")

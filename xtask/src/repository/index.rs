@@ -1,4 +1,4 @@
-//! One channel of one package manager: where its files lie, and the catalogue of what it holds.
+//! The index of one channel for one package manager, and the catalogue of the packages in it.
 //!
 //! The catalogue lies in the index's folder, so that the two change in one step. It holds each
 //! package's entries, so that no package is read twice.
@@ -16,14 +16,14 @@ use xship_package::model::Format;
 use xship_package::sign::{PublicKey, Signer};
 
 use super::address::{Channel, Url};
-use super::swap;
+use super::atomic;
 
 const CATALOGUE: &str = "xship-catalogue.json";
-/// A signed catalogue opens with this field, whose value signs the file without it. In a file of its
-/// own, an upload could part it from the catalogue.
+/// A signed catalogue opens with this field, whose value signs the file without it. In a file of
+/// its own, the signature could get out of step with the catalogue during an upload.
 const SIGNED: &str = r#"{"signature":""#;
 const SCHEMA: u32 = 1;
-/// How long a superseded index stays, for clients and caches that still hold its Release or repomd.xml.
+/// How long a superseded index stays, for clients and caches that still refer to it.
 const GRACE_SECONDS: u32 = 7 * 24 * 60 * 60;
 /// How many superseded indexes stay, however many releases come in that time.
 const MOST_RETIRED: usize = 10;
@@ -58,7 +58,7 @@ impl Manager {
     }
 }
 
-/// What is the same throughout a repository.
+/// The settings that every channel of a repository shares.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Settings {
     pub name: String,
@@ -89,13 +89,13 @@ pub struct Catalogue {
     text: String,
 }
 
-pub struct Shelf {
+pub struct ChannelIndex {
     pub manager: Manager,
     pub channel: Channel,
     pub catalogue: Catalogue,
 }
 
-impl Shelf {
+impl ChannelIndex {
     pub fn empty(manager: Manager, channel: Channel) -> Self {
         Self {
             manager,
@@ -104,9 +104,9 @@ impl Shelf {
         }
     }
 
-    /// All that the repository at `top` has.
+    /// Every index of the repository at `top`.
     pub fn read_all(top: &Utf8Path) -> Result<Vec<Self>> {
-        let mut shelves = Vec::new();
+        let mut indexes = Vec::new();
         for manager in Manager::BOTH {
             let folder = top.join(manager.channels());
             let entries = match folder.read_dir_utf8() {
@@ -121,20 +121,20 @@ impl Shelf {
                         .context(|| format!("cannot read {}", entry.path()))?
                         .is_dir()
                 {
-                    let mut shelf = Self::empty(manager, channel);
-                    let index = top.join(shelf.index());
-                    if has_files(&index)? {
-                        shelf.catalogue = read_catalogue(&index)?;
-                        shelves.push(shelf);
+                    let mut index = Self::empty(manager, channel);
+                    let folder = top.join(index.folder());
+                    if has_files(&folder)? {
+                        index.catalogue = read_catalogue(&folder)?;
+                        indexes.push(index);
                     }
                 }
             }
         }
-        shelves.sort_by_key(|shelf| (shelf.manager, shelf.channel.clone()));
-        Ok(shelves)
+        indexes.sort_by_key(|index| (index.manager, index.channel.clone()));
+        Ok(indexes)
     }
 
-    /// The catalogue comes back from a server, and all that it lists is about to be signed.
+    /// A catalogue may have come back from a server, so it is checked before it is signed again.
     pub fn check_signature(&self, key: &PublicKey) -> Result<()> {
         let parts = self
             .catalogue
@@ -145,17 +145,17 @@ impl Shelf {
             hex::decode(signature)
                 .is_ok_and(|signature| key.has_signed(format!("{{{rest}").as_bytes(), &signature))
         };
-        match parts.is_some_and(holds) {
-            true => Ok(()),
-            false => Err(Error::new(format!(
-                "{} has changed since it was signed",
-                self.index().join(CATALOGUE)
-            ))
-            .help(
-                "restore it from a backup; if the change is yours, vouch for it with --change-key \
-                 while the key stays the same",
-            )),
+        if parts.is_some_and(holds) {
+            return Ok(());
         }
+        Err(Error::new(format!(
+            "{} has changed since it was signed",
+            self.folder().join(CATALOGUE)
+        ))
+        .help(
+            "restore it from a backup; if the change is yours, vouch for it with --change-key \
+                 while the key stays the same",
+        ))
     }
 
     /// The folder that clients are pointed at, from the top. Packages' paths start there.
@@ -166,7 +166,7 @@ impl Shelf {
         }
     }
 
-    pub fn index(&self) -> Utf8PathBuf {
+    pub fn folder(&self) -> Utf8PathBuf {
         let channel = self.manager.folder(&self.channel);
         match self.manager {
             Manager::Apt => channel,
@@ -176,19 +176,23 @@ impl Shelf {
 
     /// Whether the index on disk is the one that the catalogue describes.
     pub fn is_intact(&self, top: &Utf8Path) -> bool {
-        let index = top.join(self.index());
-        (self.catalogue.files.iter())
-            .all(|(path, sha256)| hash_file(&index.join(path)).is_ok_and(|it| it.0 == *sha256))
+        let folder = top.join(self.folder());
+        self.catalogue
+            .files
+            .iter()
+            .all(|(path, sha256)| hash_file(&folder.join(path)).is_ok_and(|it| it.0 == *sha256))
     }
 
     /// Writes the index of the catalogue's packages, and puts it in the old one's place.
     pub fn write(&mut self, top: &Utf8Path, time: u32, signer: Option<&Signer>) -> Result<()> {
-        let folder = top.join(self.index());
+        let folder = top.join(self.folder());
         let catalogue = &mut self.catalogue;
         catalogue.schema = SCHEMA;
         // apt ignores an index that is dated before the one it has.
         catalogue.time = catalogue.time.max(time);
-        (catalogue.packages).sort_by(|a, b| a.file.path.cmp(&b.file.path));
+        catalogue
+            .packages
+            .sort_by(|a, b| a.file.path.cmp(&b.file.path));
         let heading = Heading {
             name: &catalogue.settings.name,
             channel: self.channel.as_str(),
@@ -198,21 +202,23 @@ impl Shelf {
             Manager::Apt => apt::index(&heading, &catalogue.packages, signer)?,
             Manager::Dnf => dnf::index(&heading, &catalogue.packages, signer)?,
         };
-        let current = (files.iter()).map(|(path, bytes)| (path.clone(), hash_bytes(bytes)));
+        let current = files
+            .iter()
+            .map(|(path, bytes)| (path.clone(), hash_bytes(bytes)));
         let dropped = catalogue.supersede(current.collect());
         let mut json = serde_json::to_string(catalogue).expect("a catalogue has string keys");
         if let Some(signer) = signer {
             let signature = hex::encode(signer.sign(json.as_bytes())?);
             json = format!("{SIGNED}{signature}\",{}", &json[1..]);
         }
-        // First, so that where files must move one by one, the next run sees what is unfinished.
+        // The catalogue goes first. Where files move one by one, it shows an unfinished run.
         files.insert(0, (CATALOGUE.to_owned(), json.into_bytes()));
-        swap::replace_folder(top, &folder, &files, &dropped)
+        atomic::replace_folder(top, &folder, &files, &dropped)
     }
 }
 
 impl Catalogue {
-    /// Notes the files of a new index, and returns the old ones that may go.
+    /// Records the files of a new index, and returns the old files that may be deleted.
     fn supersede(&mut self, current: BTreeMap<String, String>) -> Vec<String> {
         let previous = std::mem::replace(&mut self.files, current);
         // Each index gets a time of its own, so that those of one second can be counted.

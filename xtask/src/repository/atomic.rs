@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use xship_base::error::{Context, Result};
 use xship_package::formats::index::Files;
 
-use crate::output::unless_missing;
+use crate::output::staging::unless_missing;
 
 const STAGING: &str = ".xship-partial";
 
@@ -34,7 +34,7 @@ pub fn copy_all(top: &Utf8Path, copies: &[(Utf8PathBuf, Utf8PathBuf)]) -> Result
     clear(top)
 }
 
-/// Gives `folder` the new files, in one step. It keeps its others, but for the `dropped`.
+/// Gives `folder` the new files, in one step. Its other files stay, except the `dropped`.
 pub fn replace_folder(
     top: &Utf8Path,
     folder: &Utf8Path,
@@ -50,7 +50,8 @@ pub fn replace_folder(
         if !folder.exists() {
             return rename(&next, folder);
         }
-        let (gone, kept): (Vec<_>, Vec<_>) = (files_in(folder)?.into_iter())
+        let (gone, kept): (Vec<_>, Vec<_>) = files_in(folder)?
+            .into_iter()
             .filter(|path| !next.join(path).exists())
             .partition(|path| dropped.iter().any(|it| it == path));
         for path in kept {
@@ -70,12 +71,15 @@ pub fn replace_folder(
                 for (path, _) in files {
                     rename(&next.join(path), &folder.join(path))?;
                 }
-                (gone.iter()).try_for_each(|path| fs::remove_file(folder.join(path)))
+                gone.iter()
+                    .try_for_each(|path| fs::remove_file(folder.join(path)))
             }
             result => Ok(result?),
         }
     };
-    (replace().and_then(|()| sync_parent(folder))).context(|| format!("cannot write {folder}"))?;
+    replace()
+        .and_then(|()| sync_parent(folder))
+        .context(|| format!("cannot write {folder}"))?;
     clear(top)
 }
 
@@ -108,5 +112,6 @@ fn create_parent(path: &Utf8Path) -> io::Result<()> {
 }
 
 fn sync_parent(path: &Utf8Path) -> io::Result<()> {
-    (path.parent()).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+    path.parent()
+        .map_or(Ok(()), |folder| File::open(folder)?.sync_all())
 }

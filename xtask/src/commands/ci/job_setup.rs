@@ -6,7 +6,11 @@ use xship_package::model::{Arch, Linker};
 use xship_project::plan::Plan;
 use xship_project::project::Project;
 
-use super::Forge;
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Forge {
+    Github,
+    Gitlab,
+}
 
 #[derive(Default)]
 pub struct Checkout {
@@ -20,19 +24,10 @@ impl Checkout {
         let Some(git) = Git::discover(project.root()) else {
             return Ok(checkout);
         };
-        let list = [
-            "ls-files",
-            "-z",
-            "--cached",
-            "--others",
-            "--exclude-standard",
-        ];
+        let list = ["ls-files", "-z", "-co", "--exclude-standard"];
         let wanted = [":(top).gitmodules", ":(top,glob)**/.gitattributes"];
-        for name in git
-            .read(list.into_iter().chain(wanted))?
-            .split_terminator('\0')
-        {
-            let path = project.root().join(name);
+        for name in git.call(list).args(wanted).paths()? {
+            let path = project.root().join(&name);
             if !path.exists() {
                 continue;
             }
