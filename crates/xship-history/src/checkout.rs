@@ -2,14 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fmt;
-use std::io::{Seek, Write};
 use std::ops::Deref;
-use std::process::{Command, Output};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::{Error, Result};
 use xship_base::git::Git;
+use xship_base::process::Call;
 
 /// A commit's id. One that a message quotes may be abbreviated.
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,24 +68,20 @@ impl Checkout {
     }
 
     pub fn git_with_hooks<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
-        let mut command = self.plain.command();
-        // A hook or an alias that runs xship sets these, and they would aim a worktree's commands
-        // at the user's own files.
-        for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
-            command.env_remove(name);
-        }
-        for setting in [
+        let settings = [
             "i18n.commitEncoding=UTF-8",
             "rerere.enabled=false",
             "submodule.recurse=false",
-        ] {
-            command.args(["-c", setting]);
-        }
-        command.env("GIT_LITERAL_PATHSPECS", "1").args(args);
-        Call {
-            command,
-            input: None,
-        }
+        ];
+        // A hook or an alias that runs xship sets these variables, and they would aim a worktree's
+        // commands at the user's own files.
+        self.plain
+            .call(settings.into_iter().flat_map(|setting| ["-c", setting]))
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE")
+            .env_remove("GIT_WORK_TREE")
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .args(args)
     }
 
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
@@ -104,12 +99,8 @@ impl Checkout {
     }
 
     pub fn contains(&self, tip: &Oid, commit: &Oid) -> Result<bool> {
-        let question = self.git(["merge-base", "--is-ancestor", commit, tip]);
-        let output = question.output()?;
-        match output.status.code() {
-            Some(code @ (0 | 1)) => Ok(code == 0),
-            _ => Err(failure(&output)),
-        }
+        self.git(["merge-base", "--is-ancestor", commit, tip])
+            .is_true()
     }
 
     /// The checked-out branch, unless HEAD is detached.
@@ -149,101 +140,4 @@ impl Checkout {
             .answer()?
             .is_some())
     }
-}
-
-#[must_use]
-pub struct Call {
-    command: Command,
-    input: Option<Vec<u8>>,
-}
-
-impl Call {
-    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
-        self.command.args(args);
-        self
-    }
-
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
-        self
-    }
-
-    pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
-        self.input = Some(bytes.into());
-        self
-    }
-
-    pub fn input_lines(self, lines: impl IntoIterator<Item = impl fmt::Display>) -> Self {
-        let lines = lines.into_iter().map(|line| format!("{line}\n"));
-        self.input(lines.collect::<String>())
-    }
-
-    /// For `-z --stdin`.
-    pub fn input_paths(self, paths: impl IntoIterator<Item = impl fmt::Display>) -> Self {
-        self.input(
-            paths
-                .into_iter()
-                .map(|path| format!("{path}\0"))
-                .collect::<String>(),
-        )
-    }
-
-    fn output(mut self) -> Result<Output> {
-        let mut run = || {
-            // Through a file, since a pipe in each direction can deadlock.
-            if let Some(input) = &self.input {
-                let mut file = tempfile::tempfile()?;
-                file.write_all(input)?;
-                file.rewind()?;
-                self.command.stdin(file);
-            }
-            self.command.output()
-        };
-        run().context(|| "cannot run git")
-    }
-
-    pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.output()?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        Err(failure(&output))
-    }
-
-    pub fn run(self) -> Result<()> {
-        self.bytes().map(drop)
-    }
-
-    /// What it prints, without the final newline.
-    pub fn read(self) -> Result<String> {
-        Ok(text(&self.bytes()?))
-    }
-
-    /// What it prints under `-z`.
-    pub fn paths(self) -> Result<Vec<Utf8PathBuf>> {
-        Ok(self
-            .read()?
-            .split_terminator('\0')
-            .map(Utf8PathBuf::from)
-            .collect())
-    }
-
-    /// For a question that git answers with its exit code: what it prints, or `None` for no.
-    pub fn answer(self) -> Result<Option<String>> {
-        let output = self.output()?;
-        Ok(output.status.success().then(|| text(&output.stdout)))
-    }
-}
-
-fn failure(output: &Output) -> Error {
-    Error::new(format!(
-        "git failed: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    ))
-}
-
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes)
-        .trim_end_matches('\n')
-        .to_owned()
 }

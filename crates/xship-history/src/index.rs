@@ -1,8 +1,9 @@
 //! A temporary git index, so that a commit can be built without touching the user's.
 
 use xship_base::error::{Context, Result};
+use xship_base::process::Call;
 
-use crate::checkout::{Call, Checkout, Oid};
+use crate::checkout::{Checkout, Oid};
 
 pub struct Index<'a> {
     pub tree: &'a Checkout,

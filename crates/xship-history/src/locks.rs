@@ -3,7 +3,8 @@
 use std::process::Output;
 
 use camino::Utf8Path;
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::{Error, Result};
+use xship_base::process::Call;
 use xship_project::workspace;
 
 use crate::checkout::Checkout;
@@ -56,7 +57,7 @@ pub fn warn_unchecked(repo: &Repo, lock: &Utf8Path, said: &str) {
 
 /// `cargo update` resolves without downloading any crate, unlike `cargo metadata`.
 fn update(repo: &Repo, tree: &Checkout, lock: &Utf8Path, flags: &[&str]) -> Result<Output> {
-    workspace::cargo(&tree.top.join(&repo.prefix))
+    Call::of(workspace::cargo(&tree.top.join(&repo.prefix)))
         .args([
             "update",
             "--workspace",
@@ -67,5 +68,4 @@ fn update(repo: &Repo, tree: &Checkout, lock: &Utf8Path, flags: &[&str]) -> Resu
         .arg(tree.top.join(lock).with_file_name("Cargo.toml"))
         .args(flags)
         .output()
-        .context(|| "cannot run cargo")
 }

@@ -9,8 +9,8 @@ mod repository;
 use std::ffi::OsStr;
 use std::process::Output;
 
-use xshell::Shell;
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::{Error, Result};
+use xship_base::process::{self, Call};
 use xship_project::project::Session;
 
 pub use repository::Repository;
@@ -64,26 +64,20 @@ impl<'a> Gh<'a> {
         input: &str,
     ) -> Result<Output> {
         self.require()?;
-        let shell = Shell::new().context(|| "cannot run gh")?;
-        shell.change_dir(&self.session.dir);
-        let repository = self.repository.iter().map(|it| ("GH_REPO", it.to_string()));
-        shell
-            .cmd("gh")
+        let mut call = Call::new("gh")
+            .dir(&self.session.dir)
             .args(args)
-            .stdin(input)
-            .quiet()
-            .ignore_status()
-            .envs(repository)
-            .envs([
-                ("GH_PROMPT_DISABLED", "1"),
-                ("GH_NO_UPDATE_NOTIFIER", "1"),
-                ("NO_COLOR", "1"),
-            ])
+            .input(input);
+        if let Some(repository) = &self.repository {
+            call = call.env("GH_REPO", repository.to_string());
+        }
+        call.env("GH_PROMPT_DISABLED", "1")
+            .env("GH_NO_UPDATE_NOTIFIER", "1")
+            .env("NO_COLOR", "1")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY")
             .env_remove("GH_DEBUG")
             .output()
-            .context(|| "cannot run gh")
     }
 
     /// Opens a pull request, or finds the one that is open for `head`, and returns its address.
@@ -105,7 +99,7 @@ impl<'a> Gh<'a> {
 
 fn failure(output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
-    let error = Error::new(format!("gh failed: {}", said.trim()));
+    let error = process::failure("gh", output);
     if output.status.code() == Some(NOT_LOGGED_IN) || said.contains("HTTP 401") {
         error.help("run `gh auth login`, or set GH_TOKEN")
     } else {
