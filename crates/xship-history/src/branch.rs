@@ -162,8 +162,7 @@ fn require_matching_version(
     series: Series,
     from: &Oid,
 ) -> Result<()> {
-    let (git, pattern) = (&repo.checkout, repo.config.tag_pattern()?);
-    let tags = git.plain.release_tags(&pattern, "--list")?;
+    let (git, tags) = (&repo.checkout, repo.release_tags("--list")?);
     let last = tags.iter().rfind(|tag| Series::of(&tag.version) == series);
     let instead = format!(
         "to cut at an earlier commit, add --from {}",

@@ -126,6 +126,12 @@ impl Checkout {
         Ok(None)
     }
 
+    /// The paths where the index differs from HEAD.
+    pub fn staged(&self) -> Result<Vec<Utf8PathBuf>> {
+        let list = ["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"];
+        self.git(list).paths()
+    }
+
     /// The tracked files of one name, in any folder, from the top.
     pub fn tracked_named(&self, name: &str) -> Result<Vec<Utf8PathBuf>> {
         let listed = self.git(["ls-files", "-z", "--", &format!(":(glob)**/{name}")]);

@@ -51,10 +51,7 @@ impl Repo<'_> {
 
     /// Refuses a version that apt or dnf would not take for newer than an earlier release.
     pub fn require_ordered(&self, version: &Version) -> Result<()> {
-        let tags = self
-            .checkout
-            .plain
-            .release_tags(&self.config.tag_pattern()?, "--list")?;
+        let tags = self.release_tags("--list")?;
         preflight::check_version_order(&self.config, version, &tags)
     }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
+use xship_base::git::ReleaseTag;
 use xship_project::config::{Config, Document, Text};
-use xship_project::project::{Project, Session};
+use xship_project::project::{CONFIG_PATH, Project, Session};
 use xship_project::workspace::Workspace;
 
 use crate::checkout::{Checkout, Oid};
@@ -47,11 +48,7 @@ impl<'a> Repo<'a> {
         let mut problems = Problems::default();
         let config = match session.config {
             Some(_) => Project::load(session)?.config,
-            None => Document::load(
-                &root,
-                xship_project::project::CONFIG_PATH.into(),
-                &mut problems,
-            )?,
+            None => Document::load(&root, CONFIG_PATH.into(), &mut problems)?,
         };
         problems.finish()?;
         let common = checkout.git(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
@@ -71,6 +68,11 @@ impl<'a> Repo<'a> {
 
     pub fn fork(&self) -> &str {
         trimmed(&self.config.git.fork).unwrap_or(self.remote())
+    }
+
+    pub fn release_tags(&self, filter: &str) -> Result<Vec<ReleaseTag>> {
+        let pattern = self.config.tag_pattern()?;
+        self.checkout.plain.release_tags(&pattern, filter)
     }
 
     /// A remote's address as it was typed, before any `insteadOf`.
@@ -105,22 +107,9 @@ impl<'a> Repo<'a> {
             Some(theirs) => theirs.0,
             None => format!("--remotes={}", self.remote()),
         };
-        let list = [
-            "rev-list",
-            "--topo-order",
-            "--reverse",
-            tip,
-            "--not",
-            &theirs,
-            "--",
-        ];
-        Ok(self
-            .checkout
-            .git(list)
-            .read()?
-            .lines()
-            .map(Oid::from)
-            .collect())
+        let list = self.checkout.git(["rev-list", "--topo-order", "--reverse"]);
+        let listed = list.args([tip, "--not", &theirs, "--"]).read()?;
+        Ok(listed.lines().map(Oid::from).collect())
     }
 
     /// The tips of the main branch; HEAD where no branch goes by a usual name.

@@ -128,12 +128,7 @@ fn notes_for(
 ) -> Result<Notes> {
     let mut start = notes::previous_final(repo, &repo.checkout.commit("HEAD")?, true)?;
     if !version.pre.is_empty() {
-        let pattern = repo.config.tag_pattern()?;
-        let mut merged = repo
-            .checkout
-            .plain
-            .release_tags(&pattern, "--merged=HEAD")?
-            .into_iter();
+        let mut merged = repo.release_tags("--merged=HEAD")?.into_iter();
         start = start.max(merged.rfind(|tag| changelog.section(&tag.version).is_some()));
     }
     notes::gather(

@@ -109,10 +109,7 @@ fn require_matching_version(repo: &Repo, branch: &str, version: &Version) -> Res
             )),
         );
     }
-    let merged = repo
-        .checkout
-        .plain
-        .release_tags(&repo.config.tag_pattern()?, "--merged=HEAD")?;
+    let merged = repo.release_tags("--merged=HEAD")?;
     match merged.last().filter(|tag| tag.version > *version) {
         Some(tag) => Err(Error::new(format!(
             "{version} is lower than {}, which {branch} holds",

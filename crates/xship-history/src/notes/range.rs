@@ -90,20 +90,18 @@ impl fmt::Display for Range {
 /// X.Y.0 counts even where it was tagged on its release branch, once `tip` has moved on to a later
 /// version. The patch releases there do not, so that the answer stays the same as they are made.
 pub fn previous_final(repo: &Repo, tip: &Oid, inclusive: bool) -> Result<Option<ReleaseTag>> {
-    let pattern = repo.config.tag_pattern()?;
-    let tags = |filter: &str| repo.checkout.plain.release_tags(&pattern, filter);
-    let merged = tags(&format!("--merged={tip}"))?;
+    let merged = repo.release_tags(&format!("--merged={tip}"))?;
     let Some(highest) = merged.last().map(|tag| &tag.version) else {
         return Ok(None);
     };
     let at_tip = if inclusive {
         Vec::new()
     } else {
-        tags(&format!("--points-at={tip}"))?
+        repo.release_tags(&format!("--points-at={tip}"))?
     };
     let earlier = |tag: &ReleaseTag| {
         merged.binary_search(tag).is_ok() || (tag.version.patch == 0 && tag.version < *highest)
     };
-    let mut all = tags("--list")?.into_iter();
+    let mut all = repo.release_tags("--list")?.into_iter();
     Ok(all.rfind(|tag| tag.version.pre.is_empty() && earlier(tag) && !at_tip.contains(tag)))
 }

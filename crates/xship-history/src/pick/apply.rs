@@ -56,7 +56,7 @@ impl<'a> Applier<'a> {
                 self.repo.session.reporter.status("Picking", doing);
                 let mut unmerged = self.apply(step, &progress.head)?;
                 changelog::settle(self.repo, self.tree, step, &mut unmerged)?;
-                may_be_stale = !unmerged.is_empty() || self.has_staged()?;
+                may_be_stale = !unmerged.is_empty() || !self.tree.staged()?.is_empty();
                 let conflicts = self.settle_generated(unmerged)?;
                 progress.stage = Stage::Applied {
                     marked: conflicts::marked(self.tree, step, &progress.head, &conflicts)?,
@@ -77,7 +77,7 @@ impl<'a> Applier<'a> {
             if progress.done + 1 == target.steps.len() && !self.dry_run {
                 self.check_config(target)?;
             }
-            if self.has_staged()? || (may_be_stale && self.dry_run) {
+            if !self.tree.staged()?.is_empty() || (may_be_stale && self.dry_run) {
                 progress.head = self.commit(step)?;
             } else {
                 step.report_skipped(self.repo, &target.name);
@@ -182,13 +182,6 @@ impl<'a> Applier<'a> {
     fn regeneration_advice(&self) -> Error {
         Error::new(format!("cannot regenerate files in {}", self.tree.top))
             .help("mend it there and run `xship cherry-pick --continue`, or add --no-regenerate")
-    }
-
-    fn has_staged(&self) -> Result<bool> {
-        let same = self
-            .tree
-            .git(["diff-index", "--cached", "--quiet", "HEAD", "--"]);
-        Ok(same.answer()?.is_none())
     }
 
     fn commit(&self, step: &Step) -> Result<Oid> {

@@ -24,9 +24,7 @@ pub fn settle(
         .touched(&[&step.commit].into())?
         .remove(&step.commit)
         .unwrap_or_default();
-    let mut here = tree
-        .git(["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"])
-        .paths()?;
+    let mut here = tree.staged()?;
     let mut configured = Vec::new();
     if !here.iter().all(|path| place::has_usual_name(path))
         && let Ok(project) = Project::load(&repo.session_in(tree))

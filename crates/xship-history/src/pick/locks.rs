@@ -12,9 +12,7 @@ use crate::repo::Repo;
 
 /// Checks what is staged in `tree`. After a clean pick of `picked`, it first tries to mend it.
 pub fn require_fit(repo: &Repo, tree: &Checkout, picked: Option<&Oid>) -> Result<()> {
-    let staged = tree
-        .git(["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"])
-        .paths()?;
+    let staged = tree.staged()?;
     let is_cargos = |path: &Utf8Path| {
         matches!(path.file_name(), Some("Cargo.toml" | "Cargo.lock"))
             || path.iter().any(|part| part == ".cargo")

@@ -191,9 +191,7 @@ impl Journal {
         if mem::take(&mut self.regenerates) {
             restored.extend(self.restore_generated(repo)?);
         }
-        let staged = git
-            .git(["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"])
-            .paths()?;
+        let staged = git.staged()?;
         restored.retain(|path| staged.contains(path));
         self.written.clear();
         self.regenerated.clear();
