@@ -1,10 +1,14 @@
-//! Errors, progress, files, programs, templates, git and the cache.
+//! What every layer needs: errors, progress, files, globs, programs, templates, git and the cache.
+//!
+//! This crate knows nothing of packages or of the config. It never prints: progress goes to a
+//! [`report::Reporter`].
 
 pub mod cache;
 pub mod digest;
 pub mod error;
 pub mod files;
 pub mod git;
+pub mod glob;
 pub mod process;
 pub mod report;
 pub mod stamp;

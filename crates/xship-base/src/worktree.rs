@@ -1,12 +1,11 @@
 //! How the files on disk stand to the commit: tracked, changed, untracked or ignored.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::{Seek, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::git::Git;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 
 /// A repository and its submodules at one moment. Every path is absolute, with no link in it.
 #[derive(Debug, Default)]
@@ -220,17 +219,6 @@ fn ask<'a>(
     if list.is_empty() {
         return Ok(list);
     }
-    let input = tempfile::tempfile()
-        .and_then(|mut file| {
-            file.write_all(list.as_bytes())?;
-            file.rewind().map(|()| file)
-        })
-        .context(|| "cannot write a temporary file")?;
-    let output = git.command().args(arguments).stdin(input).output();
-    let output = output.context(|| "cannot run git")?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::new(format!("git failed: {}", said.trim())));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    let output = git.call(arguments).input(list).bytes()?;
+    Ok(String::from_utf8_lossy(&output).into_owned())
 }

@@ -2,11 +2,10 @@
 
 use std::ffi::OsStr;
 use std::net::IpAddr;
-use std::process::Command;
 
 use camino::Utf8Path;
 use xship_base::error::{Error, Result};
-use xship_base::process;
+use xship_base::process::Call;
 use xship_package::model::{Arch, Reference};
 use xship_project::project::Session;
 
@@ -49,15 +48,14 @@ impl Skopeo {
         folder: &Utf8Path,
         args: impl IntoIterator<Item = S>,
     ) -> Result<String> {
-        process::read(Command::new("skopeo").current_dir(folder).args(args)).map_err(|error| {
+        let text = Call::new("skopeo").dir(folder).args(args).read();
+        text.map(|text| text.trim().to_owned()).map_err(|error| {
             let said = error.to_string();
-            match ["unauthorized", "authentication required", "denied"]
-                .iter()
-                .any(|sign| said.contains(sign))
-            {
-                true => error.help("check the name, and run `skopeo login REGISTRY`"),
-                false => error,
+            let signs = ["unauthorized", "authentication required", "denied"];
+            if signs.iter().any(|sign| said.contains(sign)) {
+                return error.help("check the name, and run `skopeo login REGISTRY`");
             }
+            error
         })
     }
 

@@ -1,4 +1,6 @@
 //! Message catalogues: .po and .mo files, plural rules, extraction and bindata.
+//!
+//! This crate knows nothing of the config. It never writes a file or runs a program.
 
 pub mod aliases;
 pub mod bindata;
@@ -6,7 +8,7 @@ pub mod extract;
 pub mod locale;
 pub mod merge;
 pub mod mo;
-pub mod placeholders;
+mod placeholders;
 pub mod plural;
 pub mod po;
 pub mod validate;

@@ -31,7 +31,10 @@ pub struct Project {
     pub workspace: Workspace,
     pub config: Document<Config>,
     pub pins: Document<Pins>,
-    /// Whether the packages come from other tools' metadata.
+    /// Whether the packages come from other tools' metadata, with none from the config.
+    ///
+    /// Loading sets this, and [`Self::import`] does not. `init` also imports, to check the config
+    /// that it is about to write, and that config must be planned by the rules for a written one.
     pub imported: bool,
     /// What there is to say of the metadata that the packages were imported from.
     pub notes: Vec<Note>,

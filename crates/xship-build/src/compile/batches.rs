@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xship_base::process;
+use xship_base::process::Call;
 use xship_project::workspace::outputs::Output;
+use xship_project::workspace::tree;
 
 use super::Job;
 
@@ -59,21 +60,12 @@ fn agree((a, b): (&Features, &Features)) -> bool {
 
 /// `None` if Cargo cannot tell; the build itself will then say why.
 fn features(job: &Job) -> Option<Features> {
-    let mut command = job.toolchain.cargo_tree();
-    command
-        .args(["--edges=normal,build", "--prefix=none", "--format={p}\t{f}"])
-        .args(job.selection());
+    let call = Call::of(job.toolchain.cargo_tree()).arg("--edges=normal,build");
+    let text = call.args(tree::FORMAT).args(job.selection()).read().ok()?;
     let mut features = Features::new();
-    for line in process::read(&mut command)
-        .ok()?
-        .lines()
-        .filter(|line| !line.is_empty())
-    {
-        let (name, list) = line.split_once('\t').unwrap_or((line, ""));
-        features
-            .entry(name.to_owned())
-            .or_default()
-            .insert(list.trim_end_matches("(*)").trim().to_owned());
+    for line in tree::parse(&text).ok()? {
+        let lists = features.entry(line.id.to_owned()).or_default();
+        lists.insert(line.features.to_owned());
     }
     Some(features)
 }

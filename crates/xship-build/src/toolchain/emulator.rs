@@ -1,10 +1,8 @@
 //! QEMU's user mode, which runs a foreign program with no root and no binfmt registration.
 
-use std::process::Command;
-
 use camino::Utf8Path;
 use xship_base::error::{Error, Result};
-use xship_base::process;
+use xship_base::process::Call;
 use xship_package::model::{Libc, Target};
 use xship_project::project::{Project, Session};
 
@@ -37,7 +35,7 @@ pub fn runner(
                 target.triple
             ))
         })?;
-    let said = process::read(Command::new(&qemu).arg("--version"))?;
+    let said = Call::new(&qemu).arg("--version").read()?;
     let version = said
         .split_whitespace()
         .skip_while(|word| *word != "version")

@@ -1,8 +1,8 @@
 //! jemalloc fixes the page size when it is built, and aborts on a kernel with larger pages.
 
-use camino::Utf8Path;
 use xship_package::model::{Arch, Target};
 use xship_project::workspace::cargo_config::CargoConfig;
+use xship_project::workspace::lock::{Lock, Locked};
 
 const NAME: &str = "JEMALLOC_SYS_WITH_LG_PAGE";
 const PAGES_OF_64_KIB: &str = "16";
@@ -13,8 +13,8 @@ pub enum Setting {
     ForAll((String, String)),
 }
 
-/// `None` if the target needs none, or the user has chosen.
-pub fn setting(root: &Utf8Path, config: &CargoConfig, target: &Target) -> Option<Setting> {
+/// The page size to set, unless the target needs none or the user has chosen one.
+pub fn setting(lock: Option<&Lock>, config: &CargoConfig, target: &Target) -> Option<Setting> {
     let own = format!("{}_{NAME}", target.triple.to_uppercase().replace('-', "_"));
     let is_chosen = [NAME, &own]
         .iter()
@@ -23,28 +23,22 @@ pub fn setting(root: &Utf8Path, config: &CargoConfig, target: &Target) -> Option
         return None;
     }
     let value = PAGES_OF_64_KIB.to_owned();
-    match std::fs::read_to_string(root.join("Cargo.lock")) {
-        Ok(lock) if !lock.contains("jemalloc") => None,
-        Ok(lock) if reads_the_targets_variable(&lock) => Some(Setting::ForTarget((own, value))),
+    let is_jemalloc = |krate: &Locked| krate.name.contains("jemalloc");
+    match lock {
+        Some(lock) if !lock.package.iter().any(is_jemalloc) => None,
+        Some(lock) if reads_the_targets_variable(lock) => Some(Setting::ForTarget((own, value))),
         _ => Some(Setting::ForAll((NAME.to_owned(), value))),
     }
 }
 
-/// tikv-jemalloc-sys does from 0.6.
-fn reads_the_targets_variable(lock: &str) -> bool {
-    let lock: toml::Table = lock.parse().unwrap_or_default();
-    let crates = lock
-        .get("package")
-        .and_then(toml::Value::as_array)
-        .into_iter()
-        .flatten();
-    let builders = Vec::from_iter(crates.filter_map(|krate| {
-        let name = krate
-            .get("name")?
-            .as_str()
-            .filter(|name| name.ends_with("jemalloc-sys"))?;
-        let version: semver::Version = krate.get("version")?.as_str()?.parse().ok()?;
-        Some(name == "tikv-jemalloc-sys" && (version.major, version.minor) >= (0, 6))
-    }));
-    !builders.is_empty() && !builders.contains(&false)
+/// Only tikv-jemalloc-sys, from 0.6, reads the variable that is named for the target.
+fn reads_the_targets_variable(lock: &Lock) -> bool {
+    let is_builder = |krate: &&Locked| krate.name.ends_with("jemalloc-sys");
+    let mut builders = lock.package.iter().filter(is_builder).peekable();
+    builders.peek().is_some()
+        && builders.all(|krate| {
+            krate.name == "tikv-jemalloc-sys"
+                && semver::Version::parse(&krate.version)
+                    .is_ok_and(|v| (v.major, v.minor) >= (0, 6))
+        })
 }

@@ -22,12 +22,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use xship_base::cache::Cache;
 use xship_base::error::{Context, Error, Problems, Result};
-use xship_base::process;
 use xship_base::report::Reporter;
 use xship_package::model::{Arch, Libc, Linker, Target};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::cargo_config::CargoConfig;
-use xship_project::workspace::lock;
+use xship_project::workspace::lock::{self, Lock};
 
 use rust::Rust;
 use stdlib::Std;
@@ -144,6 +143,7 @@ pub fn provide_for<'a>(
     let mut arguments = vec![format!("--color={color}")];
     arguments.extend(session.offline.then(|| "--offline".to_owned()));
     arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
+    let lock = Lock::read(root).ok();
     for (target, (config, cross_gcc), rust) in checked {
         let Some(std) = problems.record(stdlib::provide(session, &rust, &cache, &target.triple))
         else {
@@ -152,7 +152,7 @@ pub fn provide_for<'a>(
         let remaps = flags::remaps(root, &folders, &cache.root, &rust);
         let zig = zig.clone().filter(|_| target.linker == Linker::Zig);
         let (mut environment, own_environment) =
-            environment(root, &config.cargo, target, cross_gcc, &remaps);
+            environment(lock.as_ref(), &config.cargo, target, cross_gcc, &remaps);
         if let Some(real) = config.cargo.tool("rustc-wrapper") {
             let real = real.as_std_path();
             environment.extend(wrapper::interpose(real, root, target_dir, &folders)?);
@@ -240,7 +240,7 @@ fn std_flags(target: &Target, std: &Std) -> Vec<String> {
 
 /// The variables that any target would see, and those that are named for this one.
 fn environment(
-    root: &Utf8Path,
+    lock: Option<&Lock>,
     config: &CargoConfig,
     target: &Target,
     cross_gcc: Option<String>,
@@ -262,7 +262,7 @@ fn environment(
             gcc,
         );
     }
-    match jemalloc::setting(root, config, target) {
+    match jemalloc::setting(lock, config, target) {
         Some(jemalloc::Setting::ForTarget(variable)) => own.extend([variable]),
         Some(jemalloc::Setting::ForAll(variable)) => shared.extend([variable]),
         None => {}
@@ -378,19 +378,14 @@ impl Toolchain {
     }
 
     pub fn objcopy(&self, arguments: &[&str]) -> Result<()> {
-        let mut command = self.rust.command(self.rust.objcopy()?);
+        let objcopy = self.rust.call(self.rust.objcopy()?).args(arguments);
         // It shares the compiler's LLVM.
         let libraries = if cfg!(target_os = "macos") {
             "DYLD_FALLBACK_LIBRARY_PATH"
         } else {
             "LD_LIBRARY_PATH"
         };
-        process::read(
-            command
-                .env(libraries, self.rust.sysroot.join("lib"))
-                .args(arguments),
-        )
-        .map(drop)
+        objcopy.env(libraries, self.rust.sysroot.join("lib")).run()
     }
 
     pub fn record(&self) -> Record {

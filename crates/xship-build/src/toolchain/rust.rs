@@ -4,7 +4,7 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result};
-use xship_base::process;
+use xship_base::process::Call;
 use xship_project::project::Session;
 use xship_project::workspace;
 use xship_project::workspace::cargo_config::CargoConfig;
@@ -44,7 +44,7 @@ impl Rust {
             toolchain: toolchain.map(str::to_owned),
             root: root.to_owned(),
         };
-        let facts = process::read(rust.command(&rustc).arg("-vV"))?;
+        let facts = rust.call(&rustc).arg("-vV").read()?;
         let fact = |key: &str| {
             facts
                 .lines()
@@ -52,7 +52,7 @@ impl Rust {
                 .unwrap_or("unknown")
                 .to_owned()
         };
-        rust.sysroot = process::read(rust.command(&rustc).arg("--print=sysroot"))?.into();
+        rust.sysroot = rust.call(&rustc).arg("--print=sysroot").read()?.into();
         (rust.version, rust.commit, rust.host) =
             (fact("release"), fact("commit-hash"), fact("host"));
         Ok(rust)
@@ -80,15 +80,13 @@ impl Rust {
             session
                 .reporter
                 .status("Fetching", format!("the toolchain {name}"));
-            process::read(workspace::command("rustup", root).args([
-                "toolchain",
-                "install",
-                "--no-self-update",
-                "--profile=minimal",
-                "--",
-                name,
-            ]))
-            .map_err(|error| error.help(format!("check the name, and that `{install}` works")))?;
+            Call::of(workspace::command("rustup", root))
+                .args(["toolchain", "install", "--no-self-update"])
+                .args(["--profile=minimal", "--", name])
+                .run()
+                .map_err(|error| {
+                    error.help(format!("check the name, and that `{install}` works"))
+                })?;
             Self::probe(root, toolchain)
         })
     }
@@ -102,6 +100,10 @@ impl Rust {
                 .env("RUSTUP_AUTO_INSTALL", "0");
         }
         command
+    }
+
+    pub fn call(&self, program: impl AsRef<std::ffi::OsStr>) -> Call {
+        Call::of(self.command(program))
     }
 
     pub fn is_older_than(&self, major: u64, minor: u64) -> bool {

@@ -6,7 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Message;
 use xship_base::cache::Cache;
 use xship_base::error::{Context, Error, Result};
-use xship_base::{files, process};
+use xship_base::files;
+use xship_base::glob::{self, Links};
+use xship_base::process::Call;
 use xship_project::project::Session;
 use xship_project::workspace::cargo_config::CargoConfig;
 
@@ -69,9 +71,7 @@ pub fn provide(session: &Session, rust: &Rust, cache: &Cache, triple: &str) -> R
         let _lock = cache.lock("rustup", reporter)?;
         if find(rust, cache, triple).is_none() {
             reporter.status("Fetching", format!("the standard library for {triple}"));
-            if let Err(error) =
-                process::read(rust.command("rustup").args(["target", "add", triple]))
-            {
+            if let Err(error) = rust.call("rustup").args(["target", "add", triple]).run() {
                 reporter.detail("Skipping", error.to_string());
             }
         }
@@ -93,12 +93,8 @@ fn source(session: &Session, rust: &Rust, cache: &Cache) -> Result<Utf8PathBuf> 
     let name = format!("rust-src/{}", rust.version);
     if !present() && !cache.root.join(&name).is_dir() {
         let _lock = cache.lock("rustup", session.reporter)?;
-        if let Err(error) =
-            process::read(
-                rust.command("rustup")
-                    .args(["component", "add", "rust-src"]),
-            )
-        {
+        let add = rust.call("rustup").args(["component", "add", "rust-src"]);
+        if let Err(error) = add.run() {
             session.reporter.detail("Skipping", error.to_string());
         }
     }
@@ -107,12 +103,22 @@ fn source(session: &Session, rust: &Rust, cache: &Cache) -> Result<Utf8PathBuf> 
     }
     cache.entry(&name, session.reporter, |work| {
         let (prefix, package) = (work.join("prefix"), format!("rust-src={}", rust.version));
-        let mut micromamba = rust.command("micromamba");
-        micromamba.args(["create", "--yes", "--quiet", "--no-deps", "--always-copy", "--channel=conda-forge", "--prefix", prefix.as_str(), &package]);
-        process::read(micromamba.env("MAMBA_ROOT_PREFIX", work.join("mamba"))).map_err(|error| {
-            error.map_text(|text| format!("rustup can supply neither the standard library nor its source, and {text}"))
-                .help("make `rustup target add` work, or install rust-src or micromamba")
-        })?;
+        let lacking = "rustup can supply neither the standard library nor its source";
+        rust.call("micromamba")
+            .args(["create", "--yes", "--quiet", "--no-deps", "--always-copy"])
+            .args([
+                "--channel=conda-forge",
+                "--prefix",
+                prefix.as_str(),
+                &package,
+            ])
+            .env("MAMBA_ROOT_PREFIX", work.join("mamba"))
+            .run()
+            .map_err(|error| {
+                error
+                    .map_text(|text| format!("{lacking}, and {text}"))
+                    .help("make `rustup target add` work, or install rust-src or micromamba")
+            })?;
         Ok(prefix.join("lib/rustlib/src/rust"))
     })
 }
@@ -172,7 +178,8 @@ fn build(
     cargo
         .env("__CARGO_DEFAULT_LIB_METADATA", "xship")
         .env("CARGO_BUILD_BUILD_DIR", &target_dir);
-    let messages = process::read(&mut cargo)
+    let messages = Call::of(cargo)
+        .read()
         .map_err(|error| error.help(format!("make `rustup target add {triple}` work instead")))?;
 
     let sysroot = work.join("sysroot");
@@ -203,7 +210,7 @@ fn official_profile(source: &Utf8Path) -> Result<&'static str> {
 
 /// std is also a dylib, which no program here uses and which would need the target's linker.
 fn copy_without_dylib(library: &Utf8Path, copy: &Utf8Path) -> Result<()> {
-    for entry in walkdir::WalkDir::new(library).follow_links(true) {
+    for entry in glob::walk(library, usize::MAX, Links::Follow, |_| true) {
         let entry = entry.context(|| format!("cannot list {library}"))?;
         let place = copy
             .as_std_path()

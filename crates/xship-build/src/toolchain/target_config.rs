@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use xship_base::error::Result;
-use xship_base::process;
+use xship_base::process::Call;
 use xship_package::model::Target;
 use xship_project::workspace::cargo_config::{CargoConfig, Setting};
 
@@ -23,7 +23,9 @@ impl TargetConfig {
         if rust.is_older_than(1, 94) {
             cargo.forget_includes();
         }
-        let conditions: Vec<(String, Platform)> = (cargo.keys("target").into_iter())
+        let conditions: Vec<(String, Platform)> = cargo
+            .keys("target")
+            .into_iter()
             .filter(|key| key.starts_with("cfg("))
             .filter_map(|key| Some((key.to_owned(), key.parse().ok()?)))
             .collect();
@@ -38,7 +40,8 @@ impl TargetConfig {
                 .envs(&target.env)
                 .args(["--print=cfg", "--target", triple])
                 .args(config.flags("rustflags").iter().map(|flag| &flag.text));
-            let facts: Vec<Cfg> = process::read(&mut rustc)?
+            let facts: Vec<Cfg> = Call::of(rustc)
+                .read()?
                 .lines()
                 .filter_map(|line| line.parse().ok())
                 .collect();
@@ -59,7 +62,9 @@ impl TargetConfig {
         if let Some(plain) = self.cargo.variable(&name) {
             return Setting::words(plain.text.split(' ').map(str::trim), &plain.origin);
         }
-        let of_target: Vec<Setting> = (self.tables.iter())
+        let of_target: Vec<Setting> = self
+            .tables
+            .iter()
             .flat_map(|table| self.cargo.list(&["target", table, key]))
             .collect();
         if of_target.is_empty() {

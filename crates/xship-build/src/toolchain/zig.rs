@@ -9,7 +9,7 @@ use clap::Parser;
 use xship_base::cache::Cache;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files::FolderLock;
-use xship_base::process;
+use xship_base::process::Call;
 use xship_base::report::Reporter;
 use xship_project::project::{Project, Session};
 
@@ -54,7 +54,10 @@ impl Zig {
                 .and_then(|path| path.try_into().ok())
         };
         let is_right = |path: &Utf8PathBuf| {
-            process::read(Command::new(path).arg("version")).is_ok_and(|said| said == version)
+            Call::new(path)
+                .arg("version")
+                .read()
+                .is_ok_and(|said| said.trim() == version)
         };
         let path = Some(cache.root.join(format!("zig/{version}/zig")))
             .filter(is_right)
@@ -81,25 +84,15 @@ impl Zig {
             session
                 .reporter
                 .status("Fetching", format!("zig {version}"));
-            let mut install = pip(work)
-                .map_err(|error| error.help(format!("install Python with pip or venv, {help}")))?;
-            install
-                .args([
-                    "install",
-                    "--no-deps",
-                    "--no-compile",
-                    "--no-input",
-                    "--no-user",
-                    "--only-binary=:all:",
-                    "--target",
-                ])
-                .arg(work.join("site"));
-            process::read(
-                install
-                    .arg(format!("ziglang=={version}"))
-                    .env("PIP_REQUIRE_VIRTUALENV", "0"),
-            )
-            .map_err(|error| error.help(&help))?;
+            pip(work)
+                .map_err(|error| error.help(format!("install Python with pip or venv, {help}")))?
+                .args(["install", "--no-deps", "--no-compile", "--no-input"])
+                .args(["--no-user", "--only-binary=:all:", "--target"])
+                .arg(work.join("site"))
+                .arg(format!("ziglang=={version}"))
+                .env("PIP_REQUIRE_VIRTUALENV", "0")
+                .run()
+                .map_err(|error| error.help(&help))?;
             Ok(work.join("site/ziglang"))
         })?;
         Self::find(cache, version).ok_or_else(|| {
@@ -142,25 +135,13 @@ impl Zig {
 }
 
 /// Python's pip; from a throw-away environment where the system's Python comes without it.
-fn pip(work: &Utf8Path) -> Result<Command> {
-    let mut python = Utf8PathBuf::from("python3");
-    if process::read(
-        Command::new(&python)
-            .args(["-m", "pip", "--version"])
-            .current_dir(work),
-    )
-    .is_err()
-    {
-        process::read(
-            Command::new(&python)
-                .args(["-m", "venv", "venv"])
-                .current_dir(work),
-        )?;
-        python = work.join("venv/bin/python");
+fn pip(work: &Utf8Path) -> Result<Call> {
+    let module = |python: &str, name| Call::new(python).args(["-m", name]).dir(work);
+    if module("python3", "pip").arg("--version").run().is_ok() {
+        return Ok(module("python3", "pip"));
     }
-    let mut pip = Command::new(python);
-    pip.args(["-m", "pip"]).current_dir(work);
-    Ok(pip)
+    module("python3", "venv").arg("venv").run()?;
+    Ok(module(work.join("venv/bin/python").as_str(), "pip"))
 }
 
 #[derive(Parser)]

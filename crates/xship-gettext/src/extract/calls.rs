@@ -4,11 +4,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use proc_macro2::Delimiter;
-use xship_base::error::{Result, Source};
+use xship_base::error::{Location, Result, Source};
 
-use super::Call;
 use super::keyword::{Keywords, Shape};
 use super::tokens::{self, Kind, Token};
+
+/// One use of a message.
+pub struct Call {
+    pub context: Option<String>,
+    pub id: String,
+    pub plural: Option<String>,
+    /// The lines of the comment for translators.
+    pub note: Vec<String>,
+    pub at: Location,
+}
 
 pub fn find(source: &Arc<Source>, keywords: &Keywords, domain: &str) -> Result<Vec<Call>> {
     if !keywords.may_be_in(&source.text) {

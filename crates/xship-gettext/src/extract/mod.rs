@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
-use xship_base::error::{Error, Location, Problems, Result};
+use xship_base::error::{Error, Problems, Result};
 use xship_base::files::{self, TEXT_LIMIT};
 
 pub use keyword::Keywords;
@@ -16,16 +16,7 @@ pub use keyword::Keywords;
 use super::placeholders::Syntax;
 use super::po::{CONTEXT_END, Entry, Form};
 use super::validate;
-
-/// One use of a message.
-pub struct Call {
-    context: Option<String>,
-    id: String,
-    plural: Option<String>,
-    /// The lines of the comment for translators.
-    note: Vec<String>,
-    at: Location,
-}
+use calls::Call;
 
 /// The messages of the domain `name` in the order of their text, so that moving code changes nothing.
 pub fn messages(

@@ -8,7 +8,7 @@ use camino::Utf8Path;
 use xship_base::error::{Error, Problems, Result, Source};
 use xship_base::files;
 
-use super::{CONTEXT_END, Catalogue, Entry, Form};
+use super::catalogue::{CONTEXT_END, Catalogue, Entry, Form};
 
 /// Some hundreds of thousands of messages.
 const LIMIT: u64 = 128 << 20;

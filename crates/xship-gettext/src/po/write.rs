@@ -1,6 +1,6 @@
 //! A catalogue as text. Entries that were not edited keep the text that they had.
 
-use super::{Catalogue, Entry};
+use super::catalogue::{Catalogue, Entry};
 
 /// Each character that is escaped, with the letter after its backslash.
 pub const ESCAPES: [(char, char); 9] = [

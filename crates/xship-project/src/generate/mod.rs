@@ -5,40 +5,27 @@
 
 pub mod codegen;
 mod diff;
+mod outcome;
+mod outputs;
 mod paths;
 pub mod pins;
+mod step;
 mod sync;
 pub mod translations;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use xship_base::error::{Error, Problems, Result};
+use camino::Utf8PathBuf;
+use xship_base::error::{Problems, Result};
 use xship_base::files::{self, FolderLock};
 
+pub use outcome::{Mode, Outcome};
+pub use outputs::is_generated;
+pub use step::Step;
 pub use sync::{Change, Kind};
 
 use crate::project::{Project, Session};
 use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Step {
-    Pins,
-    Codegen,
-    Translations,
-}
-
 impl Step {
-    /// Generators may read pinned files, and generated code may hold messages.
-    const IN_ORDER: [Self; 3] = [Self::Pins, Self::Codegen, Self::Translations];
-
-    /// The command that mends what this step finds stale.
-    pub fn command(self) -> &'static str {
-        match self {
-            Self::Pins => "cargo xtask pins",
-            Self::Codegen => "cargo xtask codegen",
-            Self::Translations => "cargo xtask translations",
-        }
-    }
-
     pub fn run(self, session: &Session, project: &Project, mode: Mode) -> Outcome {
         let mut problems = Problems::default();
         let changes = match self {
@@ -47,51 +34,6 @@ impl Step {
             Self::Codegen => return codegen::run(session, project, &Default::default(), mode),
         };
         Outcome::settle(project, mode, changes, problems)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Write,
-    Check,
-}
-
-pub struct Outcome {
-    pub mode: Mode,
-    /// The folder that paths start from.
-    pub root: Utf8PathBuf,
-    /// The files that were written or, in a check, that are stale.
-    pub changes: Vec<Change>,
-    /// What regenerating would not mend.
-    pub mistakes: Option<Error>,
-}
-
-impl Outcome {
-    /// Makes the changes, unless this is a check or something is wrong.
-    fn settle(project: &Project, mode: Mode, mut changes: Vec<Change>, problems: Problems) -> Self {
-        let mut result = problems.finish();
-        if mode == Mode::Write {
-            result = result.and_then(|()| sync::apply(project.root(), &changes));
-            if result.is_err() {
-                changes.clear();
-            }
-        }
-        Self {
-            mode,
-            root: project.root().to_owned(),
-            changes,
-            mistakes: result.err(),
-        }
-    }
-
-    /// The mistakes and, in a check, the stale files, as one error.
-    pub fn result(&self) -> Result<()> {
-        let mut problems = Problems::default();
-        let stale = self.changes.iter().filter(|_| self.mode == Mode::Check);
-        for error in stale.map(Change::as_error).chain(self.mistakes.clone()) {
-            problems.push(error);
-        }
-        problems.finish()
     }
 }
 
@@ -106,9 +48,7 @@ pub fn open(session: &Session, mode: Mode) -> Result<(Project, Option<FolderLock
 /// Takes the tree for writing, and removes the partial files that an interrupted run left in it.
 fn lock(session: &Session, workspace: &Workspace) -> Result<FolderLock> {
     let lock = FolderLock::acquire(&workspace.root, session.reporter)?;
-    let walk = walkdir::WalkDir::new(&workspace.root).into_iter();
-    let ours = walk.filter_entry(|entry| entry.depth() == 0 || paths::is_ours(workspace, entry));
-    for entry in ours.flatten() {
+    for entry in paths::walk(workspace, &workspace.root, usize::MAX).flatten() {
         files::remove_if_leftover(entry.path());
     }
     Ok(lock)
@@ -159,15 +99,6 @@ pub fn regenerate(session: &Session, project: &Project) -> Result<Vec<Utf8PathBu
     Ok(changed)
 }
 
-/// Whether [`regenerate`] writes all of this file, so that nothing is lost with its old text.
-///
-/// Catalogues and files that mention a pin hold people's work, and are not generated.
-pub fn is_generated(project: &Project, path: &Utf8Path) -> bool {
-    let path = path.strip_prefix(project.root()).unwrap_or(path);
-    let mut outputs = codegen::outputs(project).chain(translations::outputs(project));
-    outputs.any(|output| path.starts_with(output))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,7 +113,9 @@ mod tests {
     #[test]
     fn one_regeneration_leaves_nothing_stale_whichever_step_feeds_which() {
         let guard = tempfile::tempdir().unwrap();
-        let dir = Utf8Path::from_path(guard.path()).unwrap().to_owned();
+        let dir = camino::Utf8Path::from_path(guard.path())
+            .unwrap()
+            .to_owned();
         let config = "[translations.app]\nsources = ['src']\n\
             [codegen.code]\nrun = ['cat', 'pinned']\nstdout = 'src/code.rs'\n\
             [codegen.copy]\nrun = ['cp', 'translations/app/de.po', '{{ out }}']\noutput = 'copy'\n";

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use globset::{GlobBuilder, GlobMatcher};
-use walkdir::{DirEntry, WalkDir};
 use xship_base::error::{Context, Error, Location, Result};
 use xship_base::files;
+use xship_base::glob::{self, DirEntry, Glob, Links, WILDCARDS};
 
 use crate::workspace::Workspace;
 
@@ -63,7 +62,7 @@ pub struct FileSet {
     text: Utf8PathBuf,
     /// The leading parts that hold no wildcard.
     pub base: Utf8PathBuf,
-    glob: Option<GlobMatcher>,
+    glob: Option<Glob>,
     at: Location,
 }
 
@@ -71,21 +70,16 @@ impl FileSet {
     pub fn new(root: &Utf8Path, text: &str, at: Location) -> Result<Self> {
         let text = inside(text).map_err(|error| error.at(at.clone()))?;
         let exists = root.join(&text).exists();
-        let is_literal = |part: &&str| exists || !part.contains(['*', '?', '[', '{']);
+        let is_literal = |part: &&str| exists || !part.contains(WILDCARDS);
         let base: Utf8PathBuf = text.iter().take_while(is_literal).collect();
         let glob = (base != text)
-            .then(|| {
-                GlobBuilder::new(text.as_str())
-                    .literal_separator(true)
-                    .build()
-            })
+            .then(|| Glob::new(text.as_str()))
             .transpose()
             .map_err(|error| {
                 Error::new(error.to_string())
                     .at(at.clone())
                     .help("a glob may hold `*`, `**`, `?`, `[a-z]` and `{a,b}`")
-            })?
-            .map(|glob| glob.compile_matcher());
+            })?;
         Ok(Self {
             text,
             base,
@@ -108,12 +102,8 @@ impl FileSet {
         if !start.exists() {
             return Ok(found);
         }
-        let depth = match self.glob.is_none() || self.text.as_str().contains("**") {
-            true => usize::MAX,
-            false => self.text.iter().count() - self.base.iter().count(),
-        };
-        let walk = WalkDir::new(&start).max_depth(depth).into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_ours(workspace, entry)) {
+        let levels = self.glob.as_ref().map_or(usize::MAX, |glob| glob.depth);
+        for entry in walk(workspace, &start, levels - self.base.iter().count()) {
             let entry = entry.context(|| format!("cannot list {}", self.base))?;
             let path = entry.path();
             let is_file = entry.file_type().is_file() || entry.path_is_symlink() && path.is_file();
@@ -139,7 +129,17 @@ impl FileSet {
     }
 }
 
-/// A wildcard does not lead into build output, downloaded packages or another checkout.
+/// Walks a tree without entering build output, downloaded packages or another checkout.
+pub fn walk(
+    workspace: &Workspace,
+    top: &Utf8Path,
+    depth: usize,
+) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
+    glob::walk(top, depth, Links::Keep, |entry| {
+        entry.depth() == 0 || is_ours(workspace, entry)
+    })
+}
+
 pub fn is_ours(workspace: &Workspace, entry: &DirEntry) -> bool {
     let path = entry.path();
     let foreign_folder = || {

@@ -8,11 +8,12 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use tempfile::TempPath;
-use walkdir::WalkDir;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
+use xship_base::glob::{self, Links};
 
-use super::{Step, paths};
+use super::paths;
+use super::step::Step;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
@@ -87,9 +88,9 @@ pub fn read_tree(folder: &Utf8Path) -> Result<Tree> {
     if !folder.exists() {
         return Ok(tree);
     }
-    for entry in WalkDir::new(folder).min_depth(1) {
+    for entry in glob::walk(folder, usize::MAX, Links::Keep, |_| true) {
         let entry = entry.context(|| format!("cannot list {folder}"))?;
-        if !entry.file_type().is_dir() && !files::is_partial(entry.path()) {
+        if entry.depth() > 0 && !entry.file_type().is_dir() && !files::is_partial(entry.path()) {
             let path = paths::utf8(entry.path())?;
             let name = path.strip_prefix(folder).unwrap_or(path);
             tree.extend(Content::read(path)?.map(|content| (name.to_owned(), content)));

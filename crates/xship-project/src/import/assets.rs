@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Package as Crate;
 use xship_base::error::Error;
+use xship_base::glob::{self, Glob};
 use xship_package::model::Format;
 
+use super::note::Severity;
 use super::paths::{self, WILDCARDS};
 use super::reader::{Reader, Typed};
+use super::sources;
 use super::value::Fields;
-use super::{Severity, sources};
 use crate::workspace::outputs;
 
 #[derive(Clone)]
@@ -158,7 +160,7 @@ impl<'a> Assets<'a> {
         }
         self.reader.refuse_leftover(source, &base.join(pattern));
         let is_glob = self.format == Format::Deb || pattern.contains('*');
-        match paths::split_glob(pattern).filter(|_| is_glob) {
+        match glob::split(pattern, &WILDCARDS).filter(|_| is_glob) {
             Some((folder, glob)) => self.glob(&line, &base.join(folder), glob, make),
             None if base.join(pattern).is_dir() => self.reader.refuse(
                 &source.at,
@@ -300,7 +302,7 @@ impl<'a> Assets<'a> {
             );
             return true;
         }
-        let matcher = paths::matcher(product).ok();
+        let matcher = Glob::imported(product).ok();
         let is_glob = product.contains(WILDCARDS);
         let others = workspace
             .crates

@@ -6,8 +6,8 @@ use cargo_metadata::Package as Crate;
 use xship_base::error::Error;
 use xship_package::model::{Format, PackageName};
 
-use super::Severity;
 use super::assets::{Asset, Content};
+use super::note::Severity;
 use super::reader::Typed;
 use super::value::{Fields, Value, quoted};
 use crate::workspace::outputs::{self, Output};

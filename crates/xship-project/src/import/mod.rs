@@ -5,19 +5,21 @@
 mod assets;
 mod deb;
 mod draft;
+mod note;
 mod paths;
 mod reader;
 mod rpm;
 mod sources;
-pub mod targets;
+pub(crate) mod targets;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Package as Crate;
 use xship_base::error::{Error, Problems, Result};
-use xship_package::model::{Format, PackageName};
+use xship_package::model::PackageName;
 
+pub use note::{Note, Severity};
 pub use value::quoted;
 
 use crate::config::{Config, Origins};
@@ -32,34 +34,6 @@ pub struct Converted {
     pub notes: Vec<Note>,
     /// The manifests that were read, from the workspace's root.
     pub manifests: Vec<String>,
-}
-
-/// A key that is not honoured as it stands.
-pub struct Note {
-    pub package: PackageName,
-    /// The format whose metadata has it; for an omission, the one that is left out.
-    pub format: Format,
-    pub severity: Severity,
-    pub error: Error,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Severity {
-    Refusal,
-    Warning,
-    Omission,
-}
-
-impl Note {
-    /// Whether it matters to a run that makes `formats`, of which the command line named `asked`.
-    pub fn bears_on(&self, formats: &[Format], asked: &[Format]) -> bool {
-        match self.severity {
-            Severity::Omission => asked.contains(&self.format),
-            _ => formats
-                .iter()
-                .any(|&format| format == self.format || !format.is_managed()),
-        }
-    }
 }
 
 /// `None` if no crate has such metadata.
@@ -106,7 +80,7 @@ pub fn convert(
                     .help("give one of them another `name`"),
             );
         }
-        out.package(&name, package);
+        out.package(&name, &package.name.at, &package.comments, &package.fields);
         notes.extend(
             package
                 .notes

@@ -1,12 +1,12 @@
 //! Paths and globs as the two tools read them, respelled from the workspace's root.
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use globset::{GlobBuilder, GlobMatcher};
-use walkdir::WalkDir;
 use xship_base::error::{Context, Result};
+use xship_base::glob::{self, DirEntry, Glob, Links};
 
 use crate::workspace::Workspace;
 
+/// The two tools read a brace as a plain character.
 pub const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Drops each `.`, and each `..` with the name before it, without asking the disk.
@@ -68,41 +68,26 @@ pub fn from_root(root: &Utf8Path, path: &Utf8Path) -> String {
     }
 }
 
-/// One part of a glob. To the two tools, braces and backslashes are plain characters.
-pub fn matcher(part: &str) -> Result<GlobMatcher> {
-    let escaped = part.replace('{', "[{]").replace('}', "[}]");
-    let glob = GlobBuilder::new(&escaped).backslash_escape(false).build();
-    Ok(glob
-        .context(|| "this glob cannot be read")?
-        .compile_matcher())
-}
-
 /// The files and folders that a glob matches under `base`, through linked folders too, in order.
 pub fn matches(workspace: &Workspace, base: &Utf8Path, glob: &str) -> Result<Vec<Utf8PathBuf>> {
-    let below = |top: &Utf8Path, depths: [usize; 2]| -> Vec<Utf8PathBuf> {
-        let walk = WalkDir::new(top)
-            .follow_links(depths[1] > 1)
-            .min_depth(depths[0])
-            .max_depth(depths[1]);
-        let own = walk.into_iter().filter_entry(|entry| {
-            entry.file_name() != ".git" && entry.path() != workspace.target_dir
-        });
-        own.flatten()
-            .filter_map(|entry| entry.into_path().try_into().ok())
-            .collect()
-    };
+    let is_ours =
+        |entry: &DirEntry| entry.file_name() != ".git" && entry.path() != workspace.target_dir;
+    let path = |entry: DirEntry| Utf8PathBuf::try_from(entry.into_path()).ok();
     let mut found = vec![base.to_owned()];
     let last = glob.ends_with("**").then_some("*");
     for part in glob.split('/').filter(|part| !part.is_empty()).chain(last) {
         let folders = found.iter().filter(|path| path.is_dir());
         found = if part == "**" {
-            folders
-                .flat_map(|folder| below(folder, [0, usize::MAX]))
-                .collect()
+            let all = folders.flat_map(|top| glob::walk(top, usize::MAX, Links::Follow, is_ours));
+            all.flatten().filter_map(path).collect()
         } else if part.contains(WILDCARDS) {
-            let matcher = matcher(part)?;
-            let all = folders.flat_map(|folder| below(folder, [1, 1]));
-            all.filter(|path| matcher.is_match(path.file_name().unwrap_or_default()))
+            let name = Glob::imported(part).context(|| "this glob cannot be read")?;
+            let all = folders.flat_map(|top| glob::walk(top, 1, Links::Keep, |_| true));
+            all.flatten()
+                .filter(|entry| {
+                    entry.depth() == 1 && is_ours(entry) && name.is_match(entry.file_name())
+                })
+                .filter_map(path)
                 .collect()
         } else {
             folders
@@ -114,12 +99,6 @@ pub fn matches(workspace: &Workspace, base: &Utf8Path, glob: &str) -> Result<Vec
     found.sort();
     found.dedup();
     Ok(found)
-}
-
-/// A path before its first part with a wildcard, and from there on.
-pub fn split_glob(pattern: &str) -> Option<(&str, &str)> {
-    let wildcard = pattern.find(WILDCARDS)?;
-    Some(pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1)))
 }
 
 /// A link's target as Debian Policy wants it: relative within one top folder, else absolute.

@@ -11,7 +11,8 @@ use toml::de::{DeTable, DeValue};
 use xship_base::error::{self, Error, Location, Result, Source};
 use xship_base::files::{self, TEXT_LIMIT};
 
-use super::{Severity, paths};
+use super::note::Severity;
+use super::paths;
 use crate::workspace::Workspace;
 
 /// Keys that say who may use a file or whether its edits are kept, in one tool or another.

@@ -7,9 +7,9 @@ use xship_package::model::{Arch, Format, PackageName};
 
 use super::assets::Content;
 use super::draft::Draft;
+use super::note::{Note, Severity};
 use super::reader::Typed;
 use super::value::Writer;
-use super::{Note, Severity};
 use crate::config::release::ArchSettings;
 use crate::config::{Config, Text};
 

@@ -3,7 +3,6 @@
 use xship_base::error::Location;
 use xship_package::model::{Arch, PackageName};
 
-use super::draft::Package;
 use super::reader::Typed;
 use crate::config::Origins;
 
@@ -108,15 +107,21 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn package(&mut self, name: &PackageName, package: &Package) {
+    pub fn package(
+        &mut self,
+        name: &PackageName,
+        at: &Location,
+        comments: &[String],
+        fields: &Fields,
+    ) {
         self.text += "\n";
-        for comment in &package.comments {
+        for comment in comments {
             self.text
                 .extend(["# ", &comment.replace(char::is_control, " "), "\n"]);
         }
         let start = self.text.len();
         self.text += &format!("[package.{}]\n", key(name.as_str()));
-        for (key, value) in &package.fields.0 {
+        for (key, value) in &fields.0 {
             self.text.extend([key, " = "]);
             match value {
                 Value::List(items) if value.written().len() > WIDTH => {
@@ -132,7 +137,7 @@ impl Writer {
             }
             self.text += "\n";
         }
-        self.came_from(start, &package.name.at);
+        self.came_from(start, at);
     }
 
     pub fn target(&mut self, arch: Arch, target: Typed) {

@@ -6,9 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
-use xship_base::files;
-
-use super::read_table;
+use xship_base::files::{self, TEXT_LIMIT};
 
 pub struct CargoConfig {
     root: Utf8PathBuf,
@@ -213,4 +211,13 @@ fn locate(base: &Utf8Path, program: &str) -> Option<Utf8PathBuf> {
         path if path.contains('/') => Some(base.join(path)),
         name => Some(name.into()),
     }
+}
+
+/// Cargo has just read these files, and has reported whatever is wrong with them.
+pub(super) fn read_table(path: &Utf8Path) -> Option<toml::Table> {
+    files::read_source(path.parent()?, path, TEXT_LIMIT)
+        .ok()?
+        .text
+        .parse()
+        .ok()
 }

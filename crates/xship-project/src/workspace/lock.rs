@@ -1,10 +1,15 @@
-//! Cargo.lock: what notes and SBOMs read of it, and whether Cargo may change it.
+//! Cargo.lock: reads it, and tells whether Cargo may change it.
 
 use camino::Utf8Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use xship_base::error::{Error, Result};
+use xship_base::error::{Context, Error, Result};
+use xship_base::files;
 use xship_base::git::Git;
+use xship_base::process::Call;
+
+/// A lock file grows with the workspace, and no person writes it.
+const LIMIT: u64 = 256 << 20;
 
 /// `Text` is `toml::Spanned<String>` for those who edit versions in place.
 #[derive(Default, Deserialize)]
@@ -17,6 +22,13 @@ pub struct Lock<Text = String> {
 #[derive(Deserialize)]
 pub struct Patches<Text> {
     pub unused: Vec<Locked<Text>>,
+}
+
+impl Lock {
+    pub fn read(root: &Utf8Path) -> Result<Self> {
+        let source = files::read_source(root, "Cargo.lock".into(), LIMIT)?;
+        toml::from_str(&source.text).context(|| "cannot read Cargo.lock")
+    }
 }
 
 #[derive(Deserialize)]
@@ -59,7 +71,7 @@ pub fn check(root: &Utf8Path) -> Result<()> {
 /// Like `check`, whether or not git tracks the file.
 pub fn require_fresh(root: &Utf8Path) -> Result<()> {
     let objects = |args: [&str; 2]| {
-        let output = super::cargo(root)
+        let output = Call::of(super::cargo(root))
             .args(args)
             .args(["--locked", "--offline"])
             .output();

@@ -3,6 +3,7 @@
 pub mod cargo_config;
 pub mod lock;
 pub mod outputs;
+pub mod tree;
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -11,9 +12,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Dependency, DependencyKind, MetadataCommand, Package, Target};
 use semver::Version;
 use xship_base::error::{Context, Error, Result};
-use xship_base::files::{self, TEXT_LIMIT};
+use xship_base::process::Call;
 
-use cargo_config::CargoConfig;
+use cargo_config::{CargoConfig, read_table};
 
 pub struct Workspace {
     pub root: Utf8PathBuf,
@@ -28,10 +29,9 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn load(dir: &Utf8Path) -> Result<Self> {
-        let output = cargo(dir)
+        let output = Call::of(cargo(dir))
             .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
             .output()
-            .context(|| "cannot run cargo")
             .map_err(|error| error.help("install Rust, and put cargo on PATH"))?;
         if !output.status.success() {
             let said = String::from_utf8_lossy(&output.stderr);
@@ -176,15 +176,6 @@ fn profiles(root: &Utf8Path) -> Vec<String> {
         .chain(["release", "dev", "test", "bench"])
         .map(String::from)
         .collect()
-}
-
-/// Cargo has just read these files, and has reported whatever is wrong with them.
-fn read_table(path: &Utf8Path) -> Option<toml::Table> {
-    files::read_source(path.parent()?, path, TEXT_LIMIT)
-        .ok()?
-        .text
-        .parse()
-        .ok()
 }
 
 /// Cargo, to run in `dir`.

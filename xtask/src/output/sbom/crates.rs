@@ -5,15 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
-use xship_base::error::{Context, Error, Result};
-use xship_base::{files, process};
+use xship_base::error::Result;
+use xship_base::process::Call;
 use xship_build::toolchain::Toolchain;
 use xship_project::plan::Build;
-use xship_project::workspace;
 use xship_project::workspace::lock::{Lock, Locked};
-
-/// A lock file grows with the workspace, and no person writes it.
-const LOCK_LIMIT: u64 = 256 << 20;
+use xship_project::workspace::{self, tree};
 
 /// By the way that `cargo tree` names each crate.
 pub struct Graph(BTreeMap<String, Crate>);
@@ -53,74 +50,46 @@ impl Graph {
                 .get_envs()
                 .filter_map(|(name, value)| Some((name, value?))),
         );
-        command
+        let features = build.options.features.iter();
+        let text = Call::of(command)
             .args([
                 "tree",
                 "--quiet",
                 "--color=never",
                 "--edges=normal,no-proc-macro",
-                "--prefix=depth",
-                "--format=\t{p}\t{l}\t{r}\t",
             ])
+            .args(tree::FORMAT)
             .arg(format!("--target={}", toolchain.target.triple))
             .args(build.crates.iter().map(|name| format!("--package={name}")))
-            .args(
-                build
-                    .options
-                    .features
-                    .iter()
-                    .map(|name| format!("--features={name}")),
-            )
+            .args(features.map(|name| format!("--features={name}")))
             .args((!build.options.default_features).then_some("--no-default-features"))
             .args(toolchain.passes("--locked").then_some("--locked"))
-            .args(offline.then_some("--offline"));
-        let tree = process::read(&mut command)?;
-        let lock = files::read_source(root, "Cargo.lock".into(), LOCK_LIMIT)?;
-        let lock: Lock = toml::from_str(&lock.text).context(|| "cannot read Cargo.lock")?;
-        Self::parse(&tree, &lock, root)
-    }
-
-    fn parse(tree: &str, lock: &Lock, root: &Utf8Path) -> Result<Self> {
+            .args(offline.then_some("--offline"))
+            .read()?;
+        let lock = Lock::read(root)?;
         let mut crates: BTreeMap<String, Crate> = BTreeMap::new();
         let mut above: Vec<&str> = Vec::new();
-        for line in tree.lines().filter(|line| !line.trim().is_empty()) {
-            let wrong = || {
-                Error::new(format!(
-                    "cannot understand this line of `cargo tree`: {line}"
-                ))
-            };
-            let mut fields = line.split('\t');
-            let [depth, id, license, repository] =
-                [(); 4].map(|()| fields.next().unwrap_or_default());
-            above.truncate(depth.parse().map_err(|_| wrong())?);
+        for line in tree::parse(&text)? {
+            above.truncate(line.depth);
             if let Some(user) = above.last().and_then(|id| crates.get_mut(*id)) {
-                user.needs.insert(id.to_owned());
+                user.needs.insert(line.id.to_owned());
             }
-            above.push(id);
-            if !crates.contains_key(id) {
-                let (name, rest) = id.split_once(" v").ok_or_else(wrong)?;
-                let (version, place) = rest.split_once(" (").unwrap_or((rest, ")"));
-                let candidates = lock
-                    .package
-                    .iter()
-                    .filter(|locked| locked.name == name && locked.version == version);
+            above.push(line.id);
+            crates.entry(line.id.to_owned()).or_insert_with(|| {
+                let is_same =
+                    |locked: &&Locked| locked.name == line.name && locked.version == line.version;
                 let (source, checksum) =
-                    source(place.strip_suffix(')').ok_or_else(wrong)?, candidates, root);
-                let [name, version, license, repository] =
-                    [name, version, license, repository].map(|text| text.trim().to_owned());
-                crates.insert(
-                    id.to_owned(),
-                    Crate {
-                        name,
-                        version,
-                        license,
-                        repository,
-                        source,
-                        checksum,
-                        needs: BTreeSet::new(),
-                    },
-                );
-            }
+                    source(line.place, lock.package.iter().filter(is_same), root);
+                Crate {
+                    name: line.name.to_owned(),
+                    version: line.version.to_owned(),
+                    license: line.license.to_owned(),
+                    repository: line.repository.to_owned(),
+                    source,
+                    checksum,
+                    needs: BTreeSet::new(),
+                }
+            });
         }
         Ok(Self(crates))
     }
@@ -137,7 +106,7 @@ impl Graph {
     }
 }
 
-/// `place` is what `cargo tree` shows in brackets: nothing, a folder, a git address or a registry.
+/// Finds where a crate comes from, and its checksum. `place` is a [`tree::Line::place`].
 fn source<'a>(
     place: &str,
     locked: impl Iterator<Item = &'a Locked>,

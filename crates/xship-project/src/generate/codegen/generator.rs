@@ -10,9 +10,10 @@ use xship_base::template;
 
 use crate::config::pins::Pins;
 use crate::config::{self, Text};
+use crate::generate::outputs;
 use crate::generate::paths::{self, FileSet};
+use crate::generate::step::Step;
 use crate::generate::sync::{self, Change, Kind, Tree};
-use crate::generate::{Step, translations};
 use crate::project::{Project, Session};
 use crate::workspace;
 
@@ -54,7 +55,7 @@ pub fn load_all<'a>(project: &'a Project, problems: &mut Problems) -> Vec<Genera
         [&project.config.source.name, Pins::PATH, "Cargo.toml"]
             .map(|path| (path.into(), path.to_owned()))
             .into();
-    taken.extend(translations::outputs(project).map(|path| (path.clone(), path.into_string())));
+    taken.extend(outputs::of_translations(project).map(|path| (path.clone(), path.into_string())));
     let mut generators = Vec::new();
     for (name, settings) in &project.config.codegen {
         let Some(generator) = problems.record(Generator::load(project, name, settings)) else {

@@ -10,7 +10,9 @@ use xship_base::git::Git;
 
 use super::generator::{Generator, Product};
 use super::stamp::digest;
-use crate::generate::{Change, Mode, paths};
+use crate::generate::outcome::Mode;
+use crate::generate::paths;
+use crate::generate::sync::Change;
 use crate::project::{Project, Session};
 
 /// How far into a file its "do not edit" line is looked for.

@@ -6,11 +6,11 @@ mod order;
 mod stamp;
 mod tools;
 
-use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use xship_base::error::{Error, Problems, Result};
 
-use super::{Change, Mode, Outcome, paths, sync};
+use super::outcome::{Mode, Outcome};
+use super::sync::{self, Change};
 use crate::project::{Project, Session};
 use generator::Generator;
 use handwritten::{Digests, Ledger};
@@ -24,14 +24,6 @@ pub struct Options {
     pub force: bool,
     /// Whether a staged file is as safe to replace as a committed one.
     pub trusts_index: bool,
-}
-
-/// The files and folders that generators own.
-pub(super) fn outputs(project: &Project) -> impl Iterator<Item = Utf8PathBuf> {
-    let generators = project.config.codegen.values();
-    generators
-        .flat_map(|generator| generator.output.iter().chain(&generator.stdout))
-        .filter_map(|path| paths::destination(path).ok())
 }
 
 pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) -> Outcome {

@@ -7,7 +7,9 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::Result;
-use xship_base::{files, process};
+use xship_base::files;
+use xship_base::glob::{self, Links};
+use xship_base::process::Call;
 
 use super::generator::Generator;
 use crate::generate::paths::{self, FileSet};
@@ -73,7 +75,9 @@ impl Tools {
         let uses = |name: &str| words.iter().any(|word| Path::new(word).ends_with(name));
         if uses("cargo") || uses("rustc") || uses("rustfmt") {
             // rustup's programs on PATH stay as they are when the toolchain changes.
-            let version = process::read(workspace::command("rustc", root).arg("-vV"));
+            let version = Call::of(workspace::command("rustc", root))
+                .arg("-vV")
+                .read();
             tools.installed.extend(version);
         }
         if uses("cargo") {
@@ -164,10 +168,8 @@ impl Tools {
                     self.files.extend(set.list(&project.workspace)?);
                 }
                 _ => {
-                    let walk = walkdir::WalkDir::new(source)
-                        .sort_by_file_name()
-                        .into_iter();
-                    let walk = walk.filter_entry(|it| paths::is_ours(&project.workspace, it));
+                    let is_ours = |entry: &_| paths::is_ours(&project.workspace, entry);
+                    let walk = glob::walk(&source, usize::MAX, Links::Keep, is_ours);
                     let lines = walk.flatten().map(|entry| describe_file(entry.path()));
                     self.installed.extend(lines);
                 }

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use xship_base::error::{Error, Problems, Result};
 
-use crate::generate::Change;
+use super::text::{quotable, read};
 use crate::generate::paths::FileSet;
+use crate::generate::sync::Change;
 use crate::project::Project;
 
 /// Looks at each file as it will be after `changes`, since a ref may mend a `latest`.
@@ -17,9 +18,9 @@ pub fn check(project: &Project, changes: &[Change], problems: &mut Problems) {
             let changed = changes.iter().find(|change| change.path == path);
             let bytes = match changed.and_then(|change| change.new.as_ref()) {
                 Some(content) => Ok(content.bytes().to_vec()),
-                None => super::read(project.root(), &path).map(|text| text.bytes),
+                None => read(project.root(), &path).map(|text| text.bytes),
             };
-            let source = super::quotable(&path, &problems.record(bytes).unwrap_or_default());
+            let source = quotable(&path, &problems.record(bytes).unwrap_or_default());
             let mut scanner = Scanner::default();
             let mut start = 0;
             for line in source.text.split_inclusive('\n') {

@@ -6,13 +6,16 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use xship_base::error::{Error, Problems, Result};
 
+use super::digest;
 use super::pattern::{Mention, Pattern};
 use super::search::Search;
+use super::text::{quotable, read};
 use super::version::Version;
-use super::{digest, quotable, read};
 use crate::config::pins::{Pin, Pins, Ref};
+use crate::generate::outputs::is_generated;
 use crate::generate::paths::{self, FileSet};
-use crate::generate::{self, Change, Step, sync};
+use crate::generate::step::Step;
+use crate::generate::sync::{self, Change};
 use crate::project::Project;
 
 /// A pin, and the version that its mentions should have.
@@ -90,7 +93,7 @@ fn list(project: &Project, reference: &Ref) -> Result<Vec<Utf8PathBuf>> {
     let resolved = listed.par_iter().map(|path| paths::resolve(root, path));
     let mut paths = resolved.collect::<Result<Vec<_>>>()?;
     // A generator would undo the edit; it takes `{{ pins.NAME }}` instead.
-    paths.retain(|path| path != Pins::PATH && !generate::is_generated(project, path));
+    paths.retain(|path| path != Pins::PATH && !is_generated(project, path));
     Ok(paths)
 }
 

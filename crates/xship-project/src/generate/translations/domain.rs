@@ -15,10 +15,9 @@ use xship_gettext::{merge, validate};
 
 use super::sources;
 use crate::config::Text;
+use crate::generate::outputs::{FOLDER, template_path};
 use crate::generate::paths;
 use crate::project::Project;
-
-const FOLDER: &str = "translations";
 
 pub struct Domain<'a> {
     pub project: &'a Project,
@@ -35,10 +34,6 @@ pub struct Loaded<'a> {
     pub path: &'a Utf8Path,
     pub catalogue: Catalogue,
     pub rule: Rule,
-}
-
-pub fn template_path(name: &str) -> Utf8PathBuf {
-    [FOLDER, name, "template.pot"].iter().collect()
 }
 
 /// The domain that was named, or all of them.

@@ -15,24 +15,12 @@ use xship_gettext::plural::Rule;
 use xship_gettext::po::{self, Catalogue, State};
 use xship_gettext::{aliases, bindata, merge, mo, validate};
 
-use super::{Change, Mode, Outcome, Step, paths, sync};
+use super::outcome::{Mode, Outcome};
+use super::outputs::template_path;
+use super::step::Step;
+use super::sync::{self, Change};
 use crate::project::Project;
 use domain::{Domain, Loaded};
-
-/// The files that are written whole.
-pub(super) fn outputs(project: &Project) -> impl Iterator<Item = Utf8PathBuf> {
-    project
-        .config
-        .translations
-        .iter()
-        .flat_map(|(name, settings)| {
-            let template = (!settings.sources.is_empty()).then(|| domain::template_path(name));
-            let bindata = settings.bindata.iter();
-            bindata
-                .filter_map(|path| paths::destination(path).ok())
-                .chain(template)
-        })
-}
 
 pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change> {
     let mut changes = Vec::new();
@@ -92,7 +80,7 @@ fn domain_changes(
     changes.dedup_by(|a, b| a.path == b.path && a.new == b.new);
     if let Some(messages) = &domain.messages {
         let text = po::write(&Catalogue::template(domain.name, messages.clone()));
-        let change = file(&domain::template_path(domain.name), text);
+        let change = file(&template_path(domain.name), text);
         let change = change.and_then(|it| it.map(spare_translations).transpose());
         changes.extend(problems.record(change).flatten());
     }

@@ -7,6 +7,7 @@ use xship_gettext::extract::{self, Keywords};
 use xship_gettext::po::Entry;
 
 use crate::config::generate::Domain;
+use crate::generate::outputs;
 use crate::generate::paths::FileSet;
 use crate::project::Project;
 
@@ -39,7 +40,7 @@ pub fn messages(project: &Project, name: &str, settings: &Domain) -> Result<Vec<
         }
         paths.extend(listed);
     }
-    for output in super::outputs(project) {
+    for output in outputs::of_translations(project) {
         paths.remove(&output);
     }
     let messages = problems.record(extract::messages(root, &paths, &keywords, name));

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error;
 
+use super::lookup::source;
 use crate::import::assets::{Asset, Assets, Content, Line};
 use crate::import::draft::Draft;
+use crate::import::note::Severity;
+use crate::import::paths;
 use crate::import::reader::{Data, Node, Reader, Table, Typed};
-use crate::import::{Severity, paths};
 use crate::workspace::{self, outputs};
 
 pub enum Entry {
@@ -184,7 +186,7 @@ pub fn add_automatic(reader: &Reader, entries: &[Entry], draft: &Draft, assets: 
             draft.name.text,
             readme.file_name().unwrap_or_default()
         );
-        let content = Content::File(super::source(reader, &auto.with(readme.as_str())));
+        let content = Content::File(source(reader, &auto.with(readme.as_str())));
         assets.push(Asset::new(content, auto.with(dst), Some(auto.with("0644"))));
     }
 }

@@ -1,6 +1,7 @@
 //! `[package.metadata.deb]`, as cargo-deb 3.8 reads it.
 
 mod assets;
+mod lookup;
 mod scripts;
 mod units;
 
@@ -10,9 +11,10 @@ use xship_package::model::text::{collapse, mailbox, without_dots};
 
 use super::assets::{Asset, Assets, Content};
 use super::draft::Draft;
+use super::note::Severity;
 use super::reader::{Reader, Table, Typed};
 use super::value::Value;
-use super::{Severity, paths};
+use lookup::source;
 
 pub fn read(reader: &Reader, mut table: Table, variants: Vec<(String, Table)>) -> Draft {
     if let Some(node) = table.take("merge-assets") {
@@ -54,13 +56,6 @@ pub fn read(reader: &Reader, mut table: Table, variants: Vec<(String, Table)>) -
     scripts.add(reader, &mut draft);
     reader.finish(table, Severity::Refusal);
     draft
-}
-
-/// A path from the crate's folder, as release.toml spells it.
-fn source(reader: &Reader, typed: &Typed) -> Typed {
-    let path = reader.folder.join(&typed.text);
-    reader.refuse_leftover(typed, &path);
-    typed.with(paths::from_root(&reader.workspace.root, &path))
 }
 
 fn describe(reader: &Reader, table: &mut Table, draft: &mut Draft) {

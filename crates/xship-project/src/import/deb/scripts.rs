@@ -1,10 +1,8 @@
 //! cargo-deb's `maintainer-scripts` and `triggers-file`.
 
-use camino::Utf8Path;
-use xship_base::files::{self, TEXT_LIMIT};
 use xship_package::model::{Format, Slot};
 
-use super::source;
+use super::lookup::{first_file, source, text_of};
 use super::units::{self, Group, UNIT_FOLDER};
 use crate::import::assets::Assets;
 use crate::import::draft::Draft;
@@ -86,28 +84,4 @@ impl Scripts {
                 .set(&format!("scripts.{name}"), fields.shortened(&file.at));
         }
     }
-}
-
-/// From the crate's folder.
-pub fn first_file(
-    reader: &Reader,
-    folder: &Typed,
-    names: impl IntoIterator<Item = String>,
-) -> Option<Typed> {
-    let mut paths = names
-        .into_iter()
-        .map(|name| Utf8Path::new(&folder.text).join(name));
-    paths
-        .find(|path| reader.folder.join(path).is_file())
-        .map(|path| folder.with(path))
-}
-
-/// Empty if it cannot be read, which planning reports.
-pub fn text_of(reader: &Reader, file: &Typed) -> String {
-    let source = files::read_source(
-        &reader.workspace.root,
-        file.text.as_str().into(),
-        TEXT_LIMIT,
-    );
-    source.map(|source| source.text.clone()).unwrap_or_default()
 }

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
-use super::scripts::{first_file, text_of};
-use super::source;
-use crate::import::Severity;
+use super::lookup::{first_file, source, text_of};
 use crate::import::assets::{Asset, Assets, Content};
 use crate::import::draft::Draft;
+use crate::import::note::Severity;
 use crate::import::reader::{Reader, Table, Typed};
 use crate::import::value::Fields;
 

@@ -1,12 +1,13 @@
 //! cargo-generate-rpm's `assets`.
 
 use camino::Utf8Path;
+use xship_base::glob;
 
-use super::base_of;
 use crate::import::assets::{Asset, Assets, Content, Line};
+use crate::import::note::Severity;
+use crate::import::paths;
 use crate::import::reader::{Data, Node, Reader, Table};
 use crate::import::value::Fields;
-use crate::import::{Severity, paths};
 
 pub fn add<'a>(
     reader: &Reader<'a>,
@@ -115,4 +116,16 @@ fn config(reader: &Reader, node: Node) -> Option<Config> {
         }
     }
     Some(config)
+}
+
+/// The first folder in which a path or a glob finds anything, else the crate's.
+pub fn base_of<'a>(reader: &Reader<'a>, bases: [&'a Utf8Path; 2], path: &str) -> &'a Utf8Path {
+    let finds = |base: &&Utf8Path| match glob::split(path, &paths::WILDCARDS)
+        .filter(|_| path.contains('*'))
+    {
+        Some((folder, glob)) => paths::matches(reader.workspace, &base.join(folder), glob)
+            .is_ok_and(|found| found.iter().any(|path| !path.is_dir())),
+        None => base.join(path).exists(),
+    };
+    bases.into_iter().find(finds).unwrap_or(reader.folder)
 }

@@ -3,14 +3,13 @@
 mod assets;
 mod scripts;
 
-use camino::Utf8Path;
 use xship_package::model::text::collapse;
 use xship_package::model::{Format, PackageName};
 
 use super::assets::Assets;
 use super::draft::Draft;
+use super::note::Severity;
 use super::reader::{Data, Reader, Table, Typed};
-use super::{Severity, paths};
 
 pub fn read(reader: &Reader, mut table: Table, variants: Vec<(String, Table)>) -> Draft {
     variants
@@ -158,14 +157,4 @@ fn constraints(reader: &Reader, name: &str, range: Typed) -> Vec<Typed> {
         ),
     };
     range.text.split(',').filter_map(constraint).collect()
-}
-
-/// The first folder in which a path or a glob finds anything, else the crate's.
-fn base_of<'a>(reader: &Reader<'a>, bases: [&'a Utf8Path; 2], path: &str) -> &'a Utf8Path {
-    let finds = |base: &&Utf8Path| match paths::split_glob(path).filter(|_| path.contains('*')) {
-        Some((folder, glob)) => paths::matches(reader.workspace, &base.join(folder), glob)
-            .is_ok_and(|found| found.iter().any(|path| !path.is_dir())),
-        None => base.join(path).exists(),
-    };
-    bases.into_iter().find(finds).unwrap_or(reader.folder)
 }

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use xship_base::files::{self, TEXT_LIMIT};
 use xship_package::model::{Interpreter, ScriptFlag};
 
-use super::base_of;
+use super::assets::base_of;
 use crate::import::paths;
 use crate::import::reader::{Reader, Table};
 use crate::import::value::{Fields, Value};

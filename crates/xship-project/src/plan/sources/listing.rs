@@ -4,17 +4,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use globset::GlobBuilder;
 use rayon::prelude::*;
-use walkdir::WalkDir;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
+use xship_base::glob::{self, DirEntry, Glob, Links, WILDCARDS};
 use xship_base::worktree::{Absence, Stored, Worktree};
 
 use super::Content;
 use crate::project::Project;
-
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 pub enum FoundKind {
     File {
@@ -103,21 +100,9 @@ impl Lister {
     }
 
     fn glob(&self, pattern: &str) -> Result<Listing> {
-        let wildcard = pattern.find(WILDCARDS).unwrap_or(0);
-        let (base, rest) =
-            pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-        let glob = GlobBuilder::new(rest.trim_end_matches('/'))
-            .literal_separator(true)
-            .build();
-        let glob = glob
-            .context(|| "this glob cannot be read")?
-            .compile_matcher();
+        let (base, rest) = glob::split(pattern, &WILDCARDS).unwrap_or(("", pattern));
+        let glob = Glob::new(rest).context(|| "this glob cannot be read")?;
         let base = self.root.join(base);
-        let depth = if rest.contains("**") {
-            usize::MAX
-        } else {
-            rest.matches('/').count() + 1
-        };
         // A folder that matches brings all that it holds.
         let matches = |relative: &Utf8Path| {
             relative
@@ -125,7 +110,7 @@ impl Lister {
                 .any(|path| !path.as_str().is_empty() && glob.is_match(path))
         };
         let mut all = if base.is_dir() {
-            self.walk(&base, depth, matches)?
+            self.walk(&base, glob.depth, matches)?
         } else {
             Vec::new()
         };
@@ -147,27 +132,28 @@ impl Lister {
     ) -> Result<Vec<Found>> {
         let real_top = real(top);
         let mut relatives = Vec::new();
-        // Siblings differ only in their names, and whole paths are quicker to compare.
-        let mut walk = WalkDir::new(&real_top)
-            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
-            .into_iter();
-        while let Some(entry) = walk.next() {
+        let keep = |entry: &DirEntry| {
+            // The loop below reports a name that is not UTF-8.
+            let Some(path) = Utf8Path::from_path(entry.path()).filter(|_| entry.depth() > 0) else {
+                return true;
+            };
+            if entry.file_name() == ".git" || files::is_partial(entry.path()) {
+                return false;
+            }
+            !entry.file_type().is_dir()
+                || !self.outputs.iter().any(|output| output == path)
+                    && (entry.depth() < depth
+                        || wanted(path.strip_prefix(&real_top).unwrap_or(path)))
+        };
+        for entry in glob::walk(&real_top, usize::MAX, Links::Keep, keep) {
             let entry = entry.context(|| format!("cannot list {top}"))?;
             let path = Utf8Path::from_path(entry.path()).ok_or_else(|| {
                 Error::new(format!("{} is not named in UTF-8", entry.path().display()))
                     .help("rename it")
             })?;
             let relative = path.strip_prefix(&real_top).unwrap_or(path);
-            let is_folder = entry.file_type().is_dir();
-            let foreign = relative.file_name().is_some_and(|name| {
-                name == ".git"
-                    || files::is_partial(entry.path())
-                    || is_folder && self.outputs.iter().any(|output| output == path)
-            });
-            if !foreign && wanted(relative) {
+            if wanted(relative) {
                 relatives.push(relative.to_string());
-            } else if is_folder && (foreign || entry.depth() >= depth) {
-                walk.skip_current_dir();
             }
         }
         let examine = |relative: String| match relative.as_str() {
