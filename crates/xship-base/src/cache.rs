@@ -1,4 +1,4 @@
-//! The user's cache, which several runs may share and any of them may die in.
+//! The user's cache. Several runs may use it at once, and any of them may be killed.
 
 use std::fs;
 
@@ -14,7 +14,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// XSHIP_CACHE_DIR, else `xship` in the user's cache folder.
+    /// The cache is at XSHIP_CACHE_DIR if that is set, or else at `xship` in the user's cache.
     pub fn locate() -> Result<Self> {
         let root = match std::env::var_os("XSHIP_CACHE_DIR").filter(|path| !path.is_empty()) {
             Some(path) => std::path::absolute(path).context(|| "cannot resolve XSHIP_CACHE_DIR")?,
@@ -56,7 +56,7 @@ impl Cache {
         }
         let _lock = self.lock(name, reporter)?;
         if !path.is_dir() {
-            // A dead run's children may still be writing, so its folder is cleared but never used again.
+            // A dead run's children may still be writing, so its folder is cleared, never reused.
             let partial = self.root.join("partial").join(name.replace('/', "-"));
             let _ = fs::remove_dir_all(&partial);
             files::create_dir(&partial)?;

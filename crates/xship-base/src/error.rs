@@ -1,4 +1,4 @@
-//! Errors that say what is wrong, where, and what to do, and that travel in groups.
+//! Errors that say what is wrong, where, and what to do. One error may hold several problems.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};
@@ -64,7 +64,7 @@ impl Location {
         &self.source.text[self.span.clone()]
     }
 
-    /// The first place inside this one that reads `needle`, else this one.
+    /// Narrows the location to the first `needle` in it. Without one, it stays whole.
     pub fn narrow(&self, needle: &str) -> Self {
         match self.text().find(needle) {
             Some(offset) => {
@@ -96,7 +96,7 @@ impl Error {
         }])
     }
 
-    /// A name that is none of `known`, with the likeliest of them as the help.
+    /// The error for a name that is not in `known`. Its help suggests the closest one.
     pub fn unknown<S: AsRef<str>>(
         what: &str,
         name: &str,
@@ -212,7 +212,7 @@ impl Problems {
         self.list.is_empty()
     }
 
-    /// All that was gathered, in the order of files and lines.
+    /// Fails with every recorded problem, sorted by file and line, if there is any.
     pub fn finish(mut self) -> Result<()> {
         self.list.sort_by_cached_key(|problem| {
             problem
@@ -239,7 +239,7 @@ impl<T, E: Display> Context<T> for Result<T, E> {
     }
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate of which `typed` is most likely a misspelling.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let fold = |name: &str| name.trim().to_lowercase().replace('_', "-");
     let typed = fold(typed);

@@ -39,7 +39,7 @@ pub fn read_exact_text(root: &Utf8Path, path: &Utf8Path, limit: u64) -> Result<S
     })
 }
 
-/// Reads `root/path` as a clean copy would be: no byte-order mark, and LF line ends.
+/// Reads `root/path`, drops its byte-order mark, and turns its line ends into LF.
 pub fn read_source(root: &Utf8Path, path: &Utf8Path, limit: u64) -> Result<Arc<Source>> {
     let text = read_exact_text(root, path, limit)?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
@@ -63,7 +63,7 @@ pub fn mend_cr_line_ends(text: String) -> String {
     lines.join("\r\n")
 }
 
-/// A path as messages show it: from `root` where it lies below it.
+/// Formats a path for a message. A path below `root` is shown relative to it.
 pub fn display<'a>(root: &Utf8Path, path: &'a Utf8Path) -> &'a str {
     path.strip_prefix(root).unwrap_or(path).as_str()
 }

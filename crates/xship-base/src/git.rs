@@ -1,4 +1,4 @@
-//! The `git` program, shielded from settings that change what it prints, and what it says of HEAD.
+//! Runs git without the user's settings that change its output, and reads HEAD and the tags.
 
 use std::ffi::OsStr;
 use std::process::{Command, Stdio};
@@ -24,7 +24,7 @@ impl Git {
             })
     }
 
-    pub fn command(&self) -> Command {
+    fn command(&self) -> Command {
         let mut command = Command::new("git");
         command
             .current_dir(&self.dir)
@@ -79,7 +79,7 @@ impl Git {
         Ok(self.read(["rev-parse", "--is-shallow-repository"])? == "true")
     }
 
-    /// The release tags that a `git tag` filter such as `--merged=HEAD` leaves, lowest version first.
+    /// Lists the release tags that pass a filter such as `--merged=HEAD`, lowest version first.
     pub fn release_tags(&self, pattern: &TagPattern, filter: &str) -> Result<Vec<ReleaseTag>> {
         let mut tags: Vec<_> = self
             .read(["tag", "--list", filter])?

@@ -162,9 +162,3 @@ fn text(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     text.trim_end_matches('\n').to_owned()
 }
-
-/// What a command prints, trimmed.
-pub fn read(command: &mut Command) -> Result<String> {
-    let command = std::mem::replace(command, Command::new(""));
-    Ok(Call::of(command).read()?.trim().to_owned())
-}

@@ -1,4 +1,4 @@
-//! How the library tells of its progress. Only `cli` prints.
+//! The library reports its progress as events. Only `cli` prints them.
 
 use std::time::Instant;
 
@@ -7,7 +7,7 @@ use crate::error::Error;
 pub enum Event {
     /// A step of the work, as a verb and its object: `Compiling`, `arm64`.
     Status(&'static str, String),
-    /// The same, for those who asked for `-v`.
+    /// A step that is shown only with `-v`.
     Detail(&'static str, String),
     Warning(Error),
     /// Another program's words, such as a compiler's diagnostics, to pass through as they are.

@@ -79,7 +79,7 @@ pub fn snapshot_version(root: &Utf8Path, tags: &TagPattern) -> Result<Version> {
     }
     let count = git.read(["rev-list", "--count", &range, "--"])?;
     let mut version = last.map_or(Version::new(0, 0, 0), |tag| tag.version);
-    // A fixed length, because git's own abbreviation grows with the clone.
+    // The length is fixed, because git's own abbreviation grows with the clone.
     let own = format!("git{count}.{}", &head.id[..7]);
     let build = if version.build.is_empty() {
         own

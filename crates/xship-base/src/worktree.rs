@@ -1,4 +1,4 @@
-//! How the files on disk stand to the commit: tracked, changed, untracked or ignored.
+//! Tells which files on disk are tracked, changed, untracked or ignored.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use crate::error::{Context, Result};
 #[derive(Debug, Default)]
 pub struct Worktree {
     pub top: Utf8PathBuf,
-    /// By path as text, which hashes several times faster than a path.
+    /// The key is the path as text, which hashes several times faster than a path.
     tracked: HashMap<String, Stored>,
     /// The files, and the topmost folders, that an ignore rule matches.
     ignored: HashSet<String>,
@@ -19,7 +19,7 @@ pub struct Worktree {
     pub changed: BTreeSet<Utf8PathBuf>,
     /// Tracked files whose line ends differ from the commit's only through this clone's settings.
     converted: HashSet<String>,
-    /// What the commit holds and the disk lacks on purpose.
+    /// Paths of the commit that are not checked out: submodules, and sparse files.
     pub absent: Vec<(Utf8PathBuf, Absence)>,
     /// Whether a .gitattributes file may have git store some files in another form.
     pub has_attributes: bool,
@@ -137,7 +137,7 @@ impl Worktree {
         let (present, gone): (Vec<Blob>, Vec<Blob>) =
             files.iter().partition(|(name, _)| top.join(name).is_file());
         let names = present.iter().map(|(name, _)| *name);
-        let hashes = ask(git, &["hash-object", "--stdin-paths"], names, '\n')?;
+        let hashes = read_with_list(git, &["hash-object", "--stdin-paths"], names, '\n')?;
         let differing = present.iter().zip(hashes.lines());
         let differing = differing.filter_map(|(file, hash)| (file.1 != hash).then_some(file));
         self.changed
@@ -145,10 +145,11 @@ impl Worktree {
         Ok(())
     }
 
-    /// `git status` calls a file clean whose CRLF it would drop, though a fresh clone has other bytes.
+    /// `git status` calls a file clean whose CRLF it would drop, though a fresh clone has other
+    /// bytes.
     fn find_conversions(&mut self, git: &Git, top: &Utf8Path, files: &[Blob]) -> Result<()> {
         let blobs = files.iter().map(|(_, blob)| *blob);
-        let sizes = ask(
+        let sizes = read_with_list(
             git,
             &["cat-file", "--batch-check=%(objectsize)"],
             blobs,
@@ -173,9 +174,9 @@ impl Worktree {
             "ident",
             "working-tree-encoding",
         ];
-        let answers = ask(git, &arguments, names, '\0')?;
+        let answers = read_with_list(git, &arguments, names, '\0')?;
         let answers: Vec<&str> = answers.split('\0').collect();
-        // Each file has a path, a name and a value for each attribute. These convert in every clone.
+        // git prints a path, a name and a value for each attribute. These convert in any clone.
         for answer in answers.chunks_exact(4 * 3) {
             let mut values = answer.iter().skip(2).step_by(3);
             if values.all(|value| matches!(*value, "unspecified" | "unset" | "lf")) {
@@ -208,8 +209,8 @@ impl Worktree {
 /// A file's path from its repository's top, and its object id.
 type Blob<'a> = (&'a str, &'a str);
 
-/// What git prints for a list on its standard input.
-fn ask<'a>(
+/// Runs git with a list on its standard input, and returns what it prints.
+fn read_with_list<'a>(
     git: &Git,
     arguments: &[&str],
     items: impl Iterator<Item = &'a str>,

@@ -1,4 +1,7 @@
 //! Toolchains, compiling, and assembling packages and images.
+//!
+//! This crate carries out a plan. It never decides what a release holds, and never writes to the
+//! output folder.
 
 pub mod assemble;
 pub mod compile;

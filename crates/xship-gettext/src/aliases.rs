@@ -53,7 +53,7 @@ pub fn for_systems<'a>(locales: &[&'a Locale]) -> Aliases<'a> {
     collect(locales, system_names)
 }
 
-/// The same, and the names that a browser would send.
+/// The aliases for programs, which include the names that a browser would send.
 pub fn for_programs<'a>(locales: &[&'a Locale]) -> Aliases<'a> {
     collect(locales, |name| {
         let mut names = system_names(name);

@@ -28,7 +28,8 @@ impl Table {
         let mut entries: Vec<_> = catalogue.translated().collect();
         entries.sort_unstable_by_key(|entry| entry.key());
         let mut code = format!(
-            "    Table {{\n        locale: \"{locale}\",\n        form: |n| {},\n        records: concat!(\n",
+            "    Table {{\n        locale: \"{locale}\",\n        form: |n| \
+             {},\n        records: concat!(\n",
             rule.to_rust()
         );
         for entry in entries {
@@ -53,9 +54,10 @@ impl Table {
 
 pub fn module(domain: &str, path: &Utf8Path, mut tables: Vec<Table>) -> String {
     tables.sort_by(|a, b| a.locale.cmp(&b.locale));
-    let (export, import) = match path.ends_with("lib.rs") {
-        true => ("#[macro_export]\n", ""),
-        false => ("", "pub(crate) use tr;\n"),
+    let (export, import) = if path.ends_with("lib.rs") {
+        ("#[macro_export]\n", "")
+    } else {
+        ("", "pub(crate) use tr;\n")
     };
     let locales: Vec<_> = tables.iter().map(|table| &table.locale).collect();
     let aliases = aliases::for_programs(&locales);
@@ -101,8 +103,10 @@ fn module_path(path: &Utf8Path) -> String {
 /// The standard library's escaping follows its Unicode tables, so it would vary with the compiler.
 fn escape(code: &mut String, text: &str) {
     for c in text.chars() {
-        // rustc refuses marks that change the direction of text, and a reviewer cannot see the rest.
-        let is_hidden = matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+        // rustc refuses marks that change the direction of text, and a reviewer cannot see the
+        // rest.
+        let is_hidden = matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
         if is_hidden || c.is_control() || c == '"' || c == '\\' {
             let _ = write!(code, "{}", c.escape_default());
         } else {

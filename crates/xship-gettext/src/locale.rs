@@ -12,7 +12,7 @@ impl Locale {
     const HELP: &str =
         "a locale is a language code, with a region or modifier if needed: de, pt_BR, sr@latin";
 
-    /// Also takes `pt-br` and `de_DE.UTF-8`.
+    /// Parses a locale. Spellings such as `pt-br` and `de_DE.UTF-8` are accepted too.
     pub fn parse(text: &str) -> Result<Self> {
         let (base, modifier) = match text.trim().split_once('@') {
             Some((base, modifier)) => (base, Some(modifier)),
@@ -92,7 +92,8 @@ const RULES: [(&str, &str); 15] = [
         "nplurals=1; plural=0;",
     ),
     (
-        "af ast az bg ca da de el en eo es et eu fi fo fur fy gl ha he hu it ka kk ku ky lb ml mn mr nb ne nl nn \
+        "af ast az bg ca da de el en eo es et eu fi fo fur fy gl ha he hu it ka kk \
+         ku ky lb ml mn mr nb ne nl nn \
          no or ps pt so sq sv sw ta te tk tr ug ur uz",
         "nplurals=2; plural=(n != 1);",
     ),
@@ -103,7 +104,8 @@ const RULES: [(&str, &str); 15] = [
     ("is mk", "nplurals=2; plural=(n%10 != 1 || n%100 == 11);"),
     (
         "be bs hr ru sr uk",
-        "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);",
+        "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && \
+         (n%100<10 || n%100>=20) ? 1 : 2);",
     ),
     (
         "cs sk",
@@ -115,7 +117,8 @@ const RULES: [(&str, &str); 15] = [
     ),
     (
         "lt",
-        "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || n%100>=20) ? 1 : 2);",
+        "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || \
+         n%100>=20) ? 1 : 2);",
     ),
     (
         "lv",
@@ -140,7 +143,8 @@ const RULES: [(&str, &str); 15] = [
     ),
     (
         "ar",
-        "nplurals=6; plural=(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5);",
+        "nplurals=6; plural=(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100>=3 && n%100<=10 \
+         ? 3 : n%100>=11 ? 4 : 5);",
     ),
 ];
 

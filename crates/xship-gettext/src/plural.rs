@@ -7,7 +7,7 @@ const MOST_TOKENS: usize = 500;
 const DEEPEST: usize = 50;
 const MOST_FORMS: usize = 20;
 
-/// From the loosest binding to the tightest.
+/// The operators, from the loosest binding to the tightest.
 const LEVELS: [&[(&str, Op)]; 6] = [
     &[("||", Op::Or)],
     &[("&&", Op::And)],

@@ -105,10 +105,12 @@ fn usual_rule(locale: &Locale) -> String {
 
 /// msgfmt refuses a text that loses or gains a line break at either end.
 pub fn same_line_breaks(id: &str, text: &str) -> Result<()> {
-    let end = match id.starts_with('\n') != text.starts_with('\n') {
-        true => "start",
-        false if id.ends_with('\n') != text.ends_with('\n') => "end",
-        false => return Ok(()),
+    let end = if id.starts_with('\n') != text.starts_with('\n') {
+        "start"
+    } else if id.ends_with('\n') != text.ends_with('\n') {
+        "end"
+    } else {
+        return Ok(());
     };
     Err(Error::new(format!(
         "only one of this text and its `msgid` has `\\n` at the {end}"

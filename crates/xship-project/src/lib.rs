@@ -1,4 +1,6 @@
 //! The workspace, its config and generated files, and the plan of a release.
+//!
+//! This crate decides what a release holds. It never compiles a release or writes a package.
 
 pub mod changelog;
 pub mod config;

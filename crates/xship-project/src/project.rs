@@ -83,8 +83,14 @@ impl Project {
         } else if !session.variants.is_empty() {
             let name = &project.config.source.name;
             problems.push(
-                Error::new(format!("--variant is for Cargo.toml's metadata, but {name} defines the packages"))
-                    .help("keep a config for each variant: `xship init --variant NAME --config FILE` writes one"),
+                Error::new(format!(
+                    "--variant is for Cargo.toml's metadata, but {name} defines \
+                    the packages"
+                ))
+                .help(
+                    "keep a config for each variant: `xship init --variant NAME \
+                        --config FILE` writes one",
+                ),
             );
         }
         Ok(project)

@@ -58,7 +58,7 @@ fn agree((a, b): (&Features, &Features)) -> bool {
         .all(|(name, lists)| b.get(name).is_none_or(|others| others == lists))
 }
 
-/// `None` if Cargo cannot tell; the build itself will then say why.
+/// Asks Cargo for a job's features. If that fails, the build itself will say why.
 fn features(job: &Job) -> Option<Features> {
     let call = Call::of(job.toolchain.cargo_tree()).arg("--edges=normal,build");
     let text = call.args(tree::FORMAT).args(job.selection()).read().ok()?;

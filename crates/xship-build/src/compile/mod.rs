@@ -69,7 +69,7 @@ pub fn build(
     let arches: Vec<String> = batch.iter().map(|job| job.build.arch.to_string()).collect();
     let what = format!(
         "{} for {}",
-        Vec::from_iter(bins.iter().map(String::as_str)).join(", "),
+        bins.iter().cloned().collect::<Vec<_>>().join(", "),
         arches.join(", ")
     );
     reporter.status(TASK, &what);
@@ -154,7 +154,8 @@ pub fn build(
     if !status.success() || built.len() < batch.len() * bins.len() {
         let help = match (session.offline, batch.len()) {
             (true, _) => {
-                "Cargo's reasons are above; under --offline it fetches no crates, which `cargo fetch` does"
+                "Cargo's reasons are above; under --offline it fetches no crates, \
+                 which `cargo fetch` does"
             }
             (_, 1) => "Cargo's reasons are above",
             _ => "Cargo's reasons are above; --arch tries one architecture at a time",
@@ -175,7 +176,7 @@ fn command(batch: &[Job], stamp: &Stamp) -> Command {
             &["-Clink-arg=-Wl,--build-id=sha1"],
         ),
     };
-    let mut toolchains = Vec::from_iter(batch.iter().map(|job| job.toolchain));
+    let mut toolchains: Vec<_> = batch.iter().map(|job| job.toolchain).collect();
     toolchains.sort_by_key(|toolchain| !toolchain.leads());
     let mut command = toolchains[0].cargo("build", rustflags);
     (toolchains[1..].iter()).for_each(|toolchain| toolchain.join(&mut command));

@@ -10,7 +10,7 @@ use super::rust::Rust;
 use super::target_config::TargetConfig;
 use super::{linker, pinned};
 
-/// The command to run the target's programs with; `None` if they run as they are, or if Cargo's config names one.
+/// The command that runs the target's programs, unless they are native or Cargo has a runner.
 pub fn runner(
     session: &Session,
     project: &Project,

@@ -62,7 +62,8 @@ pub fn c_environment(
         environment.insert("CC_SHELL_ESCAPED_FLAGS".to_owned(), "1".to_owned());
     }
     for name in ["CFLAGS", "CXXFLAGS"] {
-        // Older versions of cc read only the most specific variable, so it has to carry the user's flags.
+        // Older versions of cc read only the most specific variable, so it has to carry the user's
+        // flags.
         let own = format!("{name}_{}", target.triple.replace('-', "_"));
         let given = [own.clone(), format!("TARGET_{name}"), name.to_owned()]
             .iter()

@@ -43,12 +43,12 @@ pub struct Toolchain {
     pub target: Target,
     rust: Rust,
     std: Std,
-    /// With the path of xship's own executable, which is zig's wrapper.
+    /// zig, and the path of xship's own executable, which is zig's wrapper.
     zig: Option<(Zig, PathBuf)>,
-    /// What links build scripts and macros, where zig has the host's own triple.
+    /// The linker for build scripts and macros when zig links the host's own triple.
     host_linker: Utf8PathBuf,
     rustflags: Vec<String>,
-    /// Only where the user's own would not do.
+    /// Set only if the user's own flags are not enough.
     rustdocflags: Option<Vec<String>>,
     /// Variables that every target of a run would see.
     environment: BTreeMap<String, String>,
@@ -58,7 +58,7 @@ pub struct Toolchain {
     own_arguments: Vec<String>,
     /// Holds the `FOLDERS`.
     target_dir: Utf8PathBuf,
-    /// From the global flags.
+    /// The value of `--jobs`.
     jobs: Option<usize>,
     arguments: Vec<String>,
 }
@@ -197,7 +197,10 @@ pub fn check(
 ) -> Result<(TargetConfig, Option<String>)> {
     if target.toolchain.is_none() {
         pinned(project, "rust", &rust.version).map_err(|error| {
-            error.help("RUSTUP_TOOLCHAIN, `cargo +NAME` and RUSTC override rust-toolchain.toml; drop the override, or change the pin")
+            error.help(
+                "RUSTUP_TOOLCHAIN, `cargo +NAME` and RUSTC override \
+                rust-toolchain.toml; drop the override, or change the pin",
+            )
         })?;
     }
     let config = TargetConfig::load(project.root(), rust, target)?;
@@ -301,7 +304,8 @@ impl Toolchain {
             .args(&self.arguments)
             .args(self.jobs.map(|jobs| format!("--jobs={jobs}")));
         let folder = self.folder();
-        // Build scripts' output stays under the path that is remapped. Cargo reads braces here as templates.
+        // Build scripts' output stays under the path that is remapped. Cargo reads braces here as
+        // templates.
         let build_dir = toml::Value::from(folder.as_str());
         command.arg(format!("--target-dir={folder}"));
         command.args(

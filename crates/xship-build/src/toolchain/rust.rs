@@ -23,7 +23,7 @@ pub struct Rust {
 }
 
 impl Rust {
-    /// Asks the compiler itself, since RUSTUP_TOOLCHAIN or RUSTC may override the workspace's choice.
+    /// Asks the compiler itself, since RUSTUP_TOOLCHAIN or RUSTC may override the workspace.
     pub fn probe(root: &Utf8Path, toolchain: Option<&str>) -> Result<Self> {
         let cargo_home = std::env::var_os("CARGO_HOME")
             .filter(|path| !path.is_empty())
@@ -91,7 +91,8 @@ impl Rust {
         })
     }
 
-    /// A program that sees this toolchain as the active one, and cannot have rustup fetch it unasked.
+    /// A program that sees this toolchain as the active one, and cannot have rustup fetch it
+    /// unasked.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = workspace::command(program, &self.root);
         if let Some(toolchain) = &self.toolchain {

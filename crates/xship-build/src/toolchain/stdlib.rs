@@ -1,4 +1,4 @@
-//! The standard library for a target: the toolchain's own, else rustup's, else built once from source.
+//! Finds a target's standard library, fetches it with rustup, or builds it once from source.
 
 use std::fs;
 
@@ -17,7 +17,7 @@ use super::rust::Rust;
 #[derive(Clone, Debug)]
 pub enum Std {
     Official,
-    /// In a sysroot of its own.
+    /// xship built it from source, into this sysroot.
     Built(Utf8PathBuf),
 }
 
@@ -215,16 +215,18 @@ fn copy_without_dylib(library: &Utf8Path, copy: &Utf8Path) -> Result<()> {
         let place = copy
             .as_std_path()
             .join(entry.path().strip_prefix(library).unwrap_or(entry.path()));
-        match entry.file_type().is_dir() {
-            true => fs::create_dir_all(&place),
-            false => fs::copy(entry.path(), &place).map(drop),
-        }
-        .context(|| format!("cannot write {}", place.display()))?;
+        let copied = if entry.file_type().is_dir() {
+            fs::create_dir_all(&place)
+        } else {
+            fs::copy(entry.path(), &place).map(drop)
+        };
+        copied.context(|| format!("cannot write {}", place.display()))?;
     }
     let path = copy.join("std/Cargo.toml");
     let text = files::read_exact_text(copy, &path, files::TEXT_LIMIT)?;
     let mut manifest: toml_edit::DocumentMut =
         text.parse().context(|| format!("cannot read {path}"))?;
-    manifest["lib"]["crate-type"] = toml_edit::value(toml_edit::Array::from_iter(["rlib"]));
+    manifest["lib"]["crate-type"] =
+        toml_edit::value(["rlib"].into_iter().collect::<toml_edit::Array>());
     files::replace(&path, manifest.to_string().as_bytes())
 }

@@ -1,7 +1,8 @@
 //! Lets a compiler cache such as sccache get hits across checkouts.
 //!
-//! The flags that hide the checkout's path hold that path, so they would be in every cache key. When
-//! there is a wrapper, xship stands before it and drops them for crates that cannot see the path.
+//! The flags that hide the checkout's path hold that path, so they would be in every cache key.
+//! When there is a wrapper, xship stands before it and drops them for crates that cannot see the
+//! path.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -60,7 +61,8 @@ pub fn run(args: &[OsString]) -> Option<Result<ExitCode>> {
     };
     let mut command = Command::new(&wrapper);
     command.args(args[1..].iter().filter(|arg| !is_needless(arg)));
-    // sccache puts every CARGO_ variable in its key. Cargo has already turned this one into arguments.
+    // sccache puts every CARGO_ variable in its key. Cargo has already turned this one into
+    // arguments.
     let failure = command.env_remove("CARGO_ENCODED_RUSTFLAGS").exec();
     Some(Err(failure).context(|| format!("cannot run {}", wrapper.display())))
 }

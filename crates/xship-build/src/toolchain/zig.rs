@@ -15,7 +15,7 @@ use xship_project::project::{Project, Session};
 
 use super::zig_cc;
 
-/// For a workspace that pins none.
+/// The version for a workspace that does not pin zig.
 const DEFAULT_VERSION: &str = "0.15.2";
 /// The hidden command under which xship runs itself to start Cargo.
 const CARGO_WITH_ZIG: &str = "cargo-with-zig";
@@ -32,7 +32,8 @@ const UNSTABLE: [&str; 3] = [
 pub struct Zig {
     pub version: String,
     pub path: Utf8PathBuf,
-    /// Holds zig's own cache and the wrapper scripts. Its path has the version, so Cargo relinks when that changes.
+    /// Holds zig's own cache and the wrapper scripts. Its path has the version, so Cargo relinks
+    /// when that changes.
     work: Utf8PathBuf,
 }
 

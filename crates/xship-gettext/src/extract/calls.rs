@@ -195,13 +195,13 @@ impl File<'_> {
         let is_concat = start + 2 < argument.end
             && self.tokens[start + 2].kind == Kind::Open(argument.end - 1)
             && self.word(start) == "concat";
-        match is_concat {
-            true => self
-                .arguments(start + 2)?
+        if is_concat {
+            self.arguments(start + 2)?
                 .into_iter()
                 .map(literal)
-                .collect(),
-            false => literal(start..argument.end),
+                .collect()
+        } else {
+            literal(start..argument.end)
         }
     }
 }

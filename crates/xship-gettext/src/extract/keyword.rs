@@ -38,8 +38,10 @@ impl Keywords {
 
     pub fn add(&mut self, text: &str) -> Result<()> {
         let (name, shape) = parse(text).ok_or_else(|| {
-            Error::new(format!("`{text}` is not a keyword"))
-                .help("write a name, then the positions of its message, plural and context: `t`, `tn:1,2`, `tc:1c,2`")
+            Error::new(format!("`{text}` is not a keyword")).help(
+                "write a name, then the positions of its message, plural and \
+                    context: `t`, `tn:1,2`, `tc:1c,2`",
+            )
         })?;
         self.0.insert(name, shape);
         Ok(())

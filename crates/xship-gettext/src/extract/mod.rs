@@ -18,7 +18,8 @@ use super::po::{CONTEXT_END, Entry, Form};
 use super::validate;
 use calls::Call;
 
-/// The messages of the domain `name` in the order of their text, so that moving code changes nothing.
+/// The messages of the domain `name` in the order of their text, so that moving code changes
+/// nothing.
 pub fn messages(
     root: &Utf8Path,
     paths: &BTreeSet<Utf8PathBuf>,

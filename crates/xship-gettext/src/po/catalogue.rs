@@ -18,7 +18,7 @@ pub struct Catalogue {
     /// Comments after the last entry.
     pub(super) trailer: Range<usize>,
     pub(super) uses_crlf: bool,
-    /// Whether it now says something that its file does not.
+    /// Whether the catalogue has changed since it was read.
     pub is_edited: bool,
 }
 
@@ -38,7 +38,8 @@ pub struct Entry {
     pub is_obsolete: bool,
     /// Where its `msgid` is.
     pub span: Range<usize>,
-    /// Its whole text, until it is edited. Writing that back keeps the layout of translators' tools.
+    /// Its whole text, until it is edited. Writing that back keeps the layout of translators'
+    /// tools.
     pub verbatim: Option<Range<usize>>,
 }
 
@@ -111,7 +112,8 @@ impl Catalogue {
         plural_forms: Option<&str>,
     ) -> Self {
         let mut text = format!(
-            "Project-Id-Version: {domain}\nPO-Revision-Date: {date}\nLast-Translator: \nLanguage-Team: \n\
+            "Project-Id-Version: {domain}\nPO-Revision-Date: \
+             {date}\nLast-Translator: \nLanguage-Team: \n\
              Language: {language}\nMIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n\
              Content-Transfer-Encoding: 8bit\n"
         );
@@ -147,7 +149,7 @@ impl Catalogue {
             .map(|(_, value)| value.trim())
     }
 
-    /// What a program shows. Every other entry falls back to the source text.
+    /// The entries that a program shows. Every other entry falls back to the source text.
     pub fn translated(&self) -> impl Iterator<Item = &Entry> {
         self.entries
             .iter()

@@ -51,10 +51,14 @@ mod tests {
 
         #[test]
         fn any_file_is_refused_with_a_place_or_rewritten_without_loss(
-            text in "((#~ |#, fuzzy\n|# c\n| )?(msgid \"[a-z]\"|msgstr \"b\"|msgid \"[a-z]\" msgstr \"\"\n|msgid_plural \"\"|msgstr\\[[01]\\] \"é\"|msgctxt|\"|\\\\)\n?){0,5}",
+            text in "((#~ |#, fuzzy\n|# c\n| )?(msgid \"[a-z]\"|msgstr \"b\"|msgid \
+                \"[a-z]\" msgstr \"\"\n\
+                |msgid_plural \"\"|msgstr\\[[01]\\] \"é\"|msgctxt|\"|\\\\)\n?){0,5}",
         ) {
             match read::parse(Source::new("de.po", text)) {
-                Err(error) => prop_assert!(error.problems().iter().all(|problem| problem.location.is_some())),
+                Err(error) => {
+                    prop_assert!(error.problems().iter().all(|it| it.location.is_some()));
+                }
                 Ok(catalogue) => {
                     let back = read::parse(Source::new("de.po", write(&catalogue))).unwrap();
                     prop_assert_eq!(said(&back), said(&catalogue));

@@ -189,7 +189,8 @@ impl Parser<'_> {
             (Some(_), None) => "`msgstr` or `msgid_plural`".to_owned(),
             (Some(_), Some(_)) => format!("`msgstr[{}]`", self.entry.forms.len()),
         };
-        let help = "an entry is `msgid` and `msgstr`, or `msgid`, `msgid_plural`, `msgstr[0]`, `msgstr[1]`...";
+        let help = "an entry is `msgid` and `msgstr`, or `msgid`, `msgid_plural`, `msgstr[0]`, \
+            `msgstr[1]`...";
         self.wrong(span, format!("expected {expected}"), help)
     }
 

@@ -33,9 +33,10 @@ pub fn write(catalogue: &Catalogue) -> String {
     if !catalogue.trailer.is_empty() {
         text.extend(["\n", &old[catalogue.trailer.clone()], "\n"]);
     }
-    match catalogue.uses_crlf {
-        true => text.replace('\n', "\r\n"),
-        false => text,
+    if catalogue.uses_crlf {
+        text.replace('\n', "\r\n")
+    } else {
+        text
     }
 }
 

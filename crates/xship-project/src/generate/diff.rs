@@ -1,4 +1,4 @@
-//! A stale file, as a person is told of it.
+//! Describes a stale file as an error or as a diff.
 
 use std::time::Duration;
 

@@ -59,7 +59,7 @@ pub fn check(session: &Session, project: &Project) -> Result<()> {
     check_all(session, project, Problems::default()).result()
 }
 
-/// Every check, with the mistakes that were found before.
+/// Checks every step, and adds what it finds to `problems`.
 pub fn check_all(session: &Session, project: &Project, mut problems: Problems) -> Outcome {
     let mut changes = Vec::new();
     for step in Step::IN_ORDER {

@@ -23,7 +23,7 @@ pub fn inside(text: &str) -> Result<Utf8PathBuf> {
         .collect()
 }
 
-/// The same, for something that will be written.
+/// Like [`inside`], for a path that will be written. The root itself is refused.
 pub fn destination(text: &str) -> Result<Utf8PathBuf> {
     let path = inside(text)?;
     if path.as_str().is_empty() {
@@ -95,7 +95,7 @@ impl FileSet {
         }
     }
 
-    /// The files that are there now, from the root.
+    /// Lists the matching files, by their paths from the root.
     pub fn list(&self, workspace: &Workspace) -> Result<BTreeSet<Utf8PathBuf>> {
         let start = workspace.root.join(&self.base);
         let mut found = BTreeSet::new();
@@ -117,7 +117,7 @@ impl FileSet {
         Ok(found)
     }
 
-    /// The same, where finding nothing means that the config is wrong.
+    /// Like [`Self::list`], but finding no file is an error in the config.
     pub fn list_some(&self, workspace: &Workspace) -> Result<BTreeSet<Utf8PathBuf>> {
         let found = self.list(workspace)?;
         if found.is_empty() {

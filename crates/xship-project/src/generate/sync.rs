@@ -1,4 +1,4 @@
-//! Write or check: compares what the tree should hold with what it holds, and changes all or none.
+//! Compares what the tree should hold with what it holds, and makes all of the changes or none.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, Permissions};
@@ -144,7 +144,7 @@ impl Change {
     }
 }
 
-/// The change, if any, that makes one file hold `bytes`. It keeps its mode, and a link to it stays.
+/// The change that makes a file hold `bytes`, if any. The file keeps its mode and its links.
 pub fn file(
     root: &Utf8Path,
     step: Step,

@@ -1,4 +1,4 @@
-//! From a tool's list of assets to `bins` and `files`.
+//! Converts a tool's list of assets to `bins` and `files`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,7 +23,7 @@ pub enum Content {
         /// The Rust target that its path names.
         triple: Option<String>,
     },
-    /// From the workspace's root.
+    /// A file, by its path from the workspace's root.
     File(Typed),
     Glob(Typed),
     Link(Typed),
@@ -298,7 +298,8 @@ impl<'a> Assets<'a> {
             self.reader.refuse(
                 &line.source.at,
                 format!("xship compiles programs and shared libraries, and not {product}"),
-                "build it with `release.prepare`, into a folder outside target/release, and list that file",
+                "build it with `release.prepare`, into a folder outside \
+                 target/release, and list that file",
             );
             return true;
         }

@@ -63,7 +63,8 @@ impl Draft {
         self.name.text.parse().ok()
     }
 
-    /// The formats for what this draft has and the other has not. Tarballs and images follow the deb.
+    /// The formats for what this draft has and the other has not. Tarballs and images follow the
+    /// deb.
     fn formats(&self) -> &'static [Format] {
         match self.format {
             Format::Deb => &[Format::Deb, Format::Tar, Format::Oci],

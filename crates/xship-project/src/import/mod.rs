@@ -36,7 +36,7 @@ pub struct Converted {
     pub manifests: Vec<String>,
 }
 
-/// `None` if no crate has such metadata.
+/// Converts every crate's packaging metadata. Returns `None` if no crate has any.
 pub fn convert(
     workspace: &Workspace,
     config: &Config,

@@ -10,19 +10,19 @@ use crate::workspace::Workspace;
 pub const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// Drops each `.`, and each `..` with the name before it, without asking the disk.
-pub fn tidy(path: &Utf8Path) -> Utf8PathBuf {
-    let mut tidy = Utf8PathBuf::new();
+pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
+    let mut normal = Utf8PathBuf::new();
     for part in path.components() {
         match part {
             Utf8Component::CurDir => {}
-            Utf8Component::ParentDir => drop(tidy.pop()),
-            part => tidy.push(part),
+            Utf8Component::ParentDir => drop(normal.pop()),
+            part => normal.push(part),
         }
     }
-    tidy
+    normal
 }
 
-/// The way from one absolute, tidy path to another.
+/// The way from one absolute, normalized path to another.
 pub fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
     let way: Utf8PathBuf = from
@@ -34,8 +34,8 @@ pub fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
     if way == "" { ".".into() } else { way }
 }
 
-/// With every link resolved, as far as the path exists.
-fn physical(path: &Utf8Path) -> Utf8PathBuf {
+/// Resolves every link in the part of the path that exists.
+fn resolve_links(path: &Utf8Path) -> Utf8PathBuf {
     let resolve = |start: &Utf8Path| {
         Some(
             start
@@ -44,7 +44,7 @@ fn physical(path: &Utf8Path) -> Utf8PathBuf {
                 .join(path.strip_prefix(start).ok()?),
         )
     };
-    tidy(
+    normalize(
         &path
             .ancestors()
             .find_map(resolve)
@@ -56,15 +56,17 @@ fn physical(path: &Utf8Path) -> Utf8PathBuf {
 ///
 /// After a linked folder, `..` is the parent of the link's target, so only the disk can tell.
 pub fn from_root(root: &Utf8Path, path: &Utf8Path) -> String {
-    let (plain, real) = (tidy(path), physical(path));
-    let (root, path) = match !plain.is_symlink() && physical(&plain) == real {
-        true => (root.to_owned(), plain),
-        false => (physical(root), real),
+    let (plain, real) = (normalize(path), resolve_links(path));
+    let (root, path) = if !plain.is_symlink() && resolve_links(&plain) == real {
+        (root.to_owned(), plain)
+    } else {
+        (resolve_links(root), real)
     };
     // The system's own files are in the same place wherever the checkout is.
-    match root.iter().nth(1) == path.iter().nth(1) {
-        true => relative(&root, &path).into_string(),
-        false => path.into_string(),
+    if root.iter().nth(1) == path.iter().nth(1) {
+        relative(&root, &path).into_string()
+    } else {
+        path.into_string()
     }
 }
 
@@ -104,10 +106,11 @@ pub fn matches(workspace: &Workspace, base: &Utf8Path, glob: &str) -> Result<Vec
 /// A link's target as Debian Policy wants it: relative within one top folder, else absolute.
 pub fn link_target(link: &str, target: &str) -> String {
     let folder = Utf8Path::new(link).parent().unwrap_or("/".into());
-    let target = tidy(&folder.join(target));
-    match folder.iter().nth(1) == target.iter().nth(1) {
-        true => relative(folder, &target).into_string(),
-        false => target.into_string(),
+    let target = normalize(&folder.join(target));
+    if folder.iter().nth(1) == target.iter().nth(1) {
+        relative(folder, &target).into_string()
+    } else {
+        target.into_string()
     }
 }
 

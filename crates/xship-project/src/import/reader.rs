@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
         let Workspace {
             root, target_dir, ..
         } = self.workspace;
-        let path = paths::tidy(path);
+        let path = paths::normalize(path);
         let folders = [
             target_dir.clone(),
             root.join("target"),

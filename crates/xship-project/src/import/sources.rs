@@ -1,4 +1,4 @@
-//! What the files behind the assets hold, where that bears on how they are written in a config.
+//! Checks the assets' files for braces and for ignore rules, which affect the converted config.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Problems, Result};
+use xship_base::files;
 use xship_base::git::{Git, ReleaseTag};
 use xship_base::stamp::Stamp;
-use xship_base::{files, process};
 use xship_package::model::{Arch, Entry, Format, Kind};
 
 use crate::plan::{self, Origin, Request, Spec};
@@ -112,16 +112,12 @@ fn export(project: &Project, git: &Git, commit: &str, folder: &Utf8Path) -> Resu
     let top = Utf8PathBuf::from(git.read(["rev-parse", "--show-toplevel"])?);
     let copy = folder.join("tree");
     let run = |arguments: &[&str]| {
-        let mut command = git.command();
-        command
-            .current_dir(&top)
-            .args(["-c", "core.sparseCheckout=false"])
-            .args(arguments);
-        process::read(
-            command
-                .env("GIT_INDEX_FILE", folder.join("index"))
-                .env("GIT_LFS_SKIP_SMUDGE", "1"),
-        )
+        git.call(["-c", "core.sparseCheckout=false"])
+            .args(arguments)
+            .dir(&top)
+            .env("GIT_INDEX_FILE", folder.join("index"))
+            .env("GIT_LFS_SKIP_SMUDGE", "1")
+            .read()
     };
     run(&["read-tree", commit])?;
     run(&["checkout-index", "--all", &format!("--prefix={copy}/")])?;

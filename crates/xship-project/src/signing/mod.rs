@@ -53,7 +53,10 @@ fn read(project: &Project, setting: &Text) -> Result<Vec<u8>> {
         .and_then(|file| file.take(LIMIT + 1).read_to_end(&mut bytes))
         .context(|| "cannot read the signing key")
         .map_err(|error| {
-            error.help("`key` is a path from the workspace root, or an armoured key in a variable; decode base64 first")
+            error.help(
+                "`key` is a path from the workspace root, or an armoured key in a \
+                variable; decode base64 first",
+            )
         })?;
     if bytes.len() as u64 > LIMIT {
         return Err(Error::new(format!(

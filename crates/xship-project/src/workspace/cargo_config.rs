@@ -83,7 +83,7 @@ impl CargoConfig {
         });
     }
 
-    /// As a Cargo from before 1.94 reads it.
+    /// Drops the included files, which Cargo does not read before 1.94.
     pub fn forget_includes(&mut self) {
         self.files.retain(|file| !file.is_included);
     }
@@ -119,7 +119,9 @@ impl CargoConfig {
     /// A variable as build scripts see it, which `[env]` may supply.
     pub fn build_variable(&self, name: &str) -> Option<Setting> {
         let configured = || {
-            let (file, value) = (self.values(&["env", name, "value"]).pop())
+            let (file, value) = self
+                .values(&["env", name, "value"])
+                .pop()
                 .or_else(|| self.values(&["env", name]).pop())?;
             let mut text = value.as_str()?.to_owned();
             if self.is_on(&["env", name, "relative"]) {

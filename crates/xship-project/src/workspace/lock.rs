@@ -70,7 +70,7 @@ pub fn check(root: &Utf8Path) -> Result<()> {
 
 /// Like `check`, whether or not git tracks the file.
 pub fn require_fresh(root: &Utf8Path) -> Result<()> {
-    let objects = |args: [&str; 2]| {
+    let refuses = |args: [&str; 2]| {
         let output = Call::of(super::cargo(root))
             .args(args)
             .args(["--locked", "--offline"])
@@ -78,7 +78,7 @@ pub fn require_fresh(root: &Utf8Path) -> Result<()> {
         output.is_ok_and(|output| says_stale(&String::from_utf8_lossy(&output.stderr)))
     };
     // The first is quick, and the second resolves exactly as a build does.
-    if objects(["update", "--workspace"]) && objects(["tree", "--depth=0"]) {
+    if refuses(["update", "--workspace"]) && refuses(["tree", "--depth=0"]) {
         return Err(stale());
     }
     Ok(())

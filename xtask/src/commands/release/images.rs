@@ -6,7 +6,6 @@ use std::sync::{Mutex, OnceLock};
 use semver::Version;
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::git::{Git, ReleaseTag, TagPattern};
-use xship_base::process;
 use xship_build::assemble::Binaries;
 use xship_build::image::{Composer, Foundation};
 use xship_build::toolchain::Toolchain;
@@ -224,9 +223,9 @@ fn unfetched_tags(
     let listed = if session.offline {
         Err(Error::new("--offline was given"))
     } else {
-        let mut command = git.command();
-        command.args(["ls-remote", "--tags", "--refs", "--", remote]);
-        process::read(command.env("GIT_TERMINAL_PROMPT", "0"))
+        git.call(["ls-remote", "--tags", "--refs", "--", remote])
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .read()
     };
     let listed = listed.map_err(|cause| {
         Error::new(format!(

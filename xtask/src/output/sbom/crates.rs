@@ -12,7 +12,7 @@ use xship_project::plan::Build;
 use xship_project::workspace::lock::{Lock, Locked};
 use xship_project::workspace::{self, tree};
 
-/// By the way that `cargo tree` names each crate.
+/// The crates of a build, by the id that `cargo tree` gives each.
 pub struct Graph(BTreeMap<String, Crate>);
 
 pub struct Crate {
@@ -21,17 +21,17 @@ pub struct Crate {
     pub license: String,
     pub repository: String,
     pub source: Source,
-    /// Of the .crate file.
+    /// The SHA-256 of the .crate file.
     pub checksum: Option<String>,
     needs: BTreeSet<String>,
 }
 
 pub enum Source {
-    /// With its index, unless it is Cargo's default.
+    /// A registry, with the address of its index unless it is Cargo's default.
     Registry(Option<String>),
-    /// As `git+URL@COMMIT`.
+    /// A git repository, as `git+URL@COMMIT`.
     Git(String),
-    /// From the workspace's root, if it lies below it.
+    /// A folder, with its path from the workspace's root if it lies below the root.
     Path(Option<String>),
 }
 

@@ -1,4 +1,4 @@
-//! One generator: its settings, checked, and a run of it.
+//! Checks the settings of one generator, and runs it.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -99,7 +99,8 @@ impl<'a> Generator<'a> {
             _ => {
                 return wrong(
                     "needs one of `output` and `stdout`",
-                    "`output` is a folder for the files that it writes; `stdout` is a file for what it prints",
+                    "`output` is a folder for the files that it writes; `stdout` is \
+                     a file for what it prints",
                 );
             }
         };
@@ -181,9 +182,10 @@ impl<'a> Generator<'a> {
             paths::utf8(&xship)?.as_str(),
         )?;
         // Whether a relative program is found from the old folder or the new is up to the platform.
-        let program = match words[0].contains('/') {
-            true => project.root().join(&words[0]),
-            false => Utf8PathBuf::from(&words[0]),
+        let program = if words[0].contains('/') {
+            project.root().join(&words[0])
+        } else {
+            Utf8PathBuf::from(&words[0])
         };
         let mut command = workspace::command(program, project.root());
         command.args(&words[1..]).stdin(Stdio::null());
@@ -193,7 +195,10 @@ impl<'a> Generator<'a> {
         let done = command.output().map_err(|error| {
             Error::new(format!("cannot run `{}`: {error}", words[0]))
                 .at(project.config.at(&self.run[0]))
-                .help("`run` is a program on PATH or an executable file, then each argument as its own string")
+                .help(
+                    "`run` is a program on PATH or an executable file, then each \
+                    argument as its own string",
+                )
         })?;
         let mut said = String::from_utf8_lossy(&done.stderr).into_owned();
         if !done.status.success() {
@@ -229,7 +234,7 @@ impl<'a> Generator<'a> {
         Ok(product)
     }
 
-    /// What the tree holds in the place of its product.
+    /// Reads what the tree holds at the generator's output.
     pub fn present(&self, root: &Utf8Path) -> Option<Product> {
         match &self.output {
             Output::Folder(path) => sync::read_tree(&root.join(path)).ok().map(Product::Files),
@@ -242,7 +247,8 @@ impl<'a> Generator<'a> {
         let changes = match product {
             Product::Files(tree) => sync::folder(root, Step::Codegen, path, tree)?,
             Product::Printed(bytes) => {
-                Vec::from_iter(sync::file(root, Step::Codegen, path, bytes)?)
+                let change = sync::file(root, Step::Codegen, path, bytes)?;
+                change.into_iter().collect()
             }
         };
         // An `output` that stops one folder short would take a crate's own source for orphans.

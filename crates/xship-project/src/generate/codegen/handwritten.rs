@@ -70,7 +70,7 @@ impl<'a> Ledger<'a> {
 
     /// The changes that lose nobody's work. Of the others, an ignored file is left where it is,
     /// an edited generated file is copied aside, and the rest are noted as problems.
-    pub fn spare(
+    pub fn protect_edits(
         &self,
         session: &Session,
         generator: &Generator,
@@ -147,7 +147,7 @@ fn says_generated(bytes: &[u8]) -> bool {
 #[derive(Default)]
 struct InGit {
     tracked: HashSet<Utf8PathBuf>,
-    /// Those that git could bring back as they are.
+    /// The files that git could restore exactly.
     saved: HashSet<Utf8PathBuf>,
     ignored: HashSet<Utf8PathBuf>,
 }

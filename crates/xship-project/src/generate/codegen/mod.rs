@@ -52,7 +52,7 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
                     made.remove(&change.path);
                 }
             }
-            let more = ledger.spare(session, job.generator, more, mode, &mut problems);
+            let more = ledger.protect_edits(session, job.generator, more, mode, &mut problems);
             let more = problems.record(more).unwrap_or_default();
             let reads = |other: &&&Generator| job.reads.contains(&other.name);
             if let Some(source) = stale.iter().find(reads).filter(|_| mode == Mode::Check) {
@@ -82,7 +82,7 @@ pub fn run(session: &Session, project: &Project, options: &Options, mode: Mode) 
     if (mode == Mode::Check || mistakes.is_none())
         && let Err(error) = ledger.record(made)
     {
-        // The cost is that these files must be committed before they are removed.
+        // Without the record, these files must be committed before they can be removed.
         session.reporter.detail("Unrecorded", error.to_string());
     }
     Outcome {
@@ -101,7 +101,7 @@ fn refresh(
     force: bool,
 ) -> Result<(Vec<Change>, Digests)> {
     let name = generator.name;
-    let stamp = Stamp::take(project, generator)?;
+    let stamp = Stamp::of(project, generator)?;
     let reason = match stamp.reason_to_run() {
         Some(reason) => reason,
         None if force => "--force was given",
@@ -116,7 +116,7 @@ fn refresh(
         .status("Generating", format!("{name} ({reason})"));
     let product = generator.execute(session, project)?;
     if let Err(error) = stamp.save(project, generator, &product) {
-        // The cost is one more run next time.
+        // Without the stamp, the generator merely runs again next time.
         session
             .reporter
             .detail("Unrecorded", format!("{name}: {error}"));

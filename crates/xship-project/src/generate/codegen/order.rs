@@ -1,4 +1,4 @@
-//! Which generators read the output of which, and so which may run together.
+//! Orders the generators, so that each runs after those whose output it reads.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ pub struct Job<'a> {
     pub generator: &'a Generator<'a>,
     /// The generators whose output it reads.
     pub reads: Vec<&'a str>,
-    /// Those that could yet make a file that one of its globs matches.
+    /// The generators that could yet make a file that one of this one's globs matches.
     may_read: Vec<&'a str>,
 }
 
@@ -87,7 +87,7 @@ fn jobs<'a>(project: &Project, generators: &'a [Generator<'a>]) -> Vec<Job<'a>> 
     jobs
 }
 
-/// The named generators, and all that lead up to them.
+/// The named generators, and every generator that they depend on.
 fn with_sources<'a>(
     project: &Project,
     jobs: &[Job<'a>],

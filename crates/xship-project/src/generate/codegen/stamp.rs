@@ -36,7 +36,7 @@ pub struct Stamp {
 
 impl Stamp {
     /// Taken before the run, so that an input edited meanwhile counts as changed.
-    pub fn take(project: &Project, generator: &Generator) -> Result<Self> {
+    pub fn of(project: &Project, generator: &Generator) -> Result<Self> {
         let folder = project.workspace.scratch_dir().join("codegen");
         let path = folder.join(digest([generator.name]) + ".json");
         let had_lock_file = project.root().join("Cargo.lock").exists();

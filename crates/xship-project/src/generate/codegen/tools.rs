@@ -1,4 +1,4 @@
-//! What a generator is made of besides its inputs, so that an upgrade makes it run again.
+//! Finds the programs and scripts that a generator uses, so that an upgrade makes it run again.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -21,7 +21,7 @@ const LONGEST_SCRIPT: u64 = 1 << 20;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["bash", "js", "mjs", "mk", "pl", "py", "rb", "sh", "ts"];
 
-/// How the files at the workspace's root end that choose the versions of tools and libraries.
+/// A file at the root whose name ends in one of these chooses versions of tools or libraries.
 const VERSION_FILES: [&str; 10] = [
     ".lock",
     "-lock.json",
@@ -187,7 +187,7 @@ fn is_runnable(path: &Utf8Path) -> bool {
         .is_ok_and(|file| file.is_file() && (is_script || file.mode() & 0o111 != 0))
 }
 
-/// `None` if the path is no program.
+/// A line that changes when the program is replaced, or `None` if the path is no program.
 fn describe_program(path: &Path) -> Option<String> {
     let file = path.metadata().ok()?;
     (file.is_file() && file.mode() & 0o111 != 0).then(|| line(path, &file))

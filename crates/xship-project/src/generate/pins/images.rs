@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use xship_base::error::{Error, Problems, Result};
 
-use super::text::{quotable, read};
+use super::text::{as_source, read};
 use crate::generate::paths::FileSet;
 use crate::generate::sync::Change;
 use crate::project::Project;
@@ -20,7 +20,7 @@ pub fn check(project: &Project, changes: &[Change], problems: &mut Problems) {
                 Some(content) => Ok(content.bytes().to_vec()),
                 None => read(project.root(), &path).map(|text| text.bytes),
             };
-            let source = quotable(&path, &problems.record(bytes).unwrap_or_default());
+            let source = as_source(&path, &problems.record(bytes).unwrap_or_default());
             let mut scanner = Scanner::default();
             let mut start = 0;
             for line in source.text.split_inclusive('\n') {
@@ -60,7 +60,7 @@ struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// The image that a Dockerfile's line names: as written, and with the defaults of build arguments filled in.
+    /// The image that a Dockerfile's line names, as written and with build arguments filled in.
     fn image_in(&mut self, line: &'a str) -> Option<(&'a str, String)> {
         let words: Vec<_> = line.split_whitespace().collect();
         let plain: Vec<_> = words

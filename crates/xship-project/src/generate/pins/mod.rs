@@ -2,9 +2,9 @@
 
 mod digest;
 mod images;
+mod mentions;
 mod pattern;
 mod search;
-mod survey;
 mod text;
 mod version;
 
@@ -18,7 +18,7 @@ use super::sync::{self, Change};
 use crate::config::pins::{Pin, Pins};
 use crate::config::{Document, Text};
 use crate::project::Project;
-use survey::Wanted;
+use mentions::Wanted;
 use version::Version;
 
 pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change> {
@@ -34,7 +34,7 @@ pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change>
             wanted.push(Wanted { name, pin, version });
         }
     }
-    let changes = survey::changes(project, &wanted, problems);
+    let changes = mentions::changes(project, &wanted, problems);
     images::check(project, &changes, problems);
     changes
 }
@@ -59,7 +59,7 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
                 )),
         );
     }
-    let mut changes = survey::changes(project, &[Wanted { name, pin, version }], &mut problems);
+    let mut changes = mentions::changes(project, &[Wanted { name, pin, version }], &mut problems);
 
     // The loaded text has lost its CRLFs and its byte-order mark, which the file must keep.
     let path = Utf8Path::new(Pins::PATH);
@@ -90,10 +90,12 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
 
 pub fn find<'a>(project: &'a Project, name: &str) -> Result<(&'a Text, &'a Pin)> {
     let pins = &project.pins.0;
-    pins.get_key_value(name)
-        .ok_or_else(|| match pins.is_empty() {
-            true => Error::new(format!("unknown pin `{name}`"))
-                .help(format!("add `[{name}]` with a `version` to {}", Pins::PATH)),
-            false => Error::unknown("pin", name, pins.keys()),
-        })
+    pins.get_key_value(name).ok_or_else(|| {
+        if pins.is_empty() {
+            Error::new(format!("unknown pin `{name}`"))
+                .help(format!("add `[{name}]` with a `version` to {}", Pins::PATH))
+        } else {
+            Error::unknown("pin", name, pins.keys())
+        }
+    })
 }

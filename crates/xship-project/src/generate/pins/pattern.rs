@@ -25,7 +25,7 @@ enum Slot {
 #[derive(Debug, PartialEq)]
 pub struct Mention {
     pub span: Range<usize>,
-    /// What should stand there; `None` if the version cannot be told from what is joined to it.
+    /// The right text, or `None` if it is unclear where the version ends.
     pub wanted: Option<String>,
 }
 
@@ -221,24 +221,88 @@ mod tests {
 
     #[test]
     fn replaces_whole_versions_and_nothing_else() {
-        #[rustfmt::skip]
         let cases = [
-            ("Rust {{ version }}", "1.95.0", "Rust 1.9. Rust  1.95.01, Rust is", "Rust 1.95.0. Rust  1.95.0, Rust is"),
-            ("Rust {{ version }}.", "1.95.0", "Rust 1.94.0 or Rust 1.94.0.", "Rust 1.94.0 or Rust 1.95.0."),
-            ("rust {{ version }}", "2.0", "trust 1.0, rust 2.0-beta.1", "trust 1.0, rust 2.0"),
-            ("x {{ version }}", "v1.1.0", "x v1.0.0 x 1.0.0 x V1", "x v1.1.0 x 1.1.0 x V1.1.0"),
+            (
+                "Rust {{ version }}",
+                "1.95.0",
+                "Rust 1.9. Rust  1.95.01, Rust is",
+                "Rust 1.95.0. Rust  1.95.0, Rust is",
+            ),
+            (
+                "Rust {{ version }}.",
+                "1.95.0",
+                "Rust 1.94.0 or Rust 1.94.0.",
+                "Rust 1.94.0 or Rust 1.95.0.",
+            ),
+            (
+                "rust {{ version }}",
+                "2.0",
+                "trust 1.0, rust 2.0-beta.1",
+                "trust 1.0, rust 2.0",
+            ),
+            (
+                "x {{ version }}",
+                "v1.1.0",
+                "x v1.0.0 x 1.0.0 x V1",
+                "x v1.1.0 x 1.1.0 x V1.1.0",
+            ),
             ("x v{{ version }}", "v1.1.0", "x v1.0.0", "x v1.1.0"),
-            ("rust:{{ version }}", "1.95", "rust:1.94-slim rust:latest rust:$V", "rust:? rust:1.95 rust:$V"),
-            ("rust:{{ version }}-slim", "1.95", "rust:1.94-slim rust:1.94", "rust:1.95-slim rust:1.94"),
-            ("pg:{{ version }}", "17-alpine3.21", "pg:16-alpine3.20", "pg:17-alpine3.21"),
-            ("v{{ version }}/z-{{ version }}.tgz", "2.0", "v1.0/z-1.1.tgz", "v2.0/z-2.0.tgz"),
-            ("Rust {{ major }}.{{ minor }}", "1.95.2", "Rust 1.9, Rust 1.94.0, Rust 2024", "Rust 1.95, Rust 1.95.2, Rust 2024"),
+            (
+                "rust:{{ version }}",
+                "1.95",
+                "rust:1.94-slim rust:latest rust:$V",
+                "rust:? rust:1.95 rust:$V",
+            ),
+            (
+                "rust:{{ version }}-slim",
+                "1.95",
+                "rust:1.94-slim rust:1.94",
+                "rust:1.95-slim rust:1.94",
+            ),
+            (
+                "pg:{{ version }}",
+                "17-alpine3.21",
+                "pg:16-alpine3.20",
+                "pg:17-alpine3.21",
+            ),
+            (
+                "v{{ version }}/z-{{ version }}.tgz",
+                "2.0",
+                "v1.0/z-1.1.tgz",
+                "v2.0/z-2.0.tgz",
+            ),
+            (
+                "Rust {{ major }}.{{ minor }}",
+                "1.95.2",
+                "Rust 1.9, Rust 1.94.0, Rust 2024",
+                "Rust 1.95, Rust 1.95.2, Rust 2024",
+            ),
             ("V{{ major }}_{{ minor }}", "3.12.1", "V2_7", "V3_12"),
-            ("debian:{{ version }}-slim", "trixie", "debian:bookworm-slim", "debian:trixie-slim"),
-            ("a@{{ version }}", "sha256:0b1c", "a@sha256:ffe9\n", "a@sha256:0b1c\n"),
-            ("checkout {{ version }}", "3fa9c1e", "checkout ab12cd3, checkout it", "checkout 3fa9c1e, checkout it"),
+            (
+                "debian:{{ version }}-slim",
+                "trixie",
+                "debian:bookworm-slim",
+                "debian:trixie-slim",
+            ),
+            (
+                "a@{{ version }}",
+                "sha256:0b1c",
+                "a@sha256:ffe9\n",
+                "a@sha256:0b1c\n",
+            ),
+            (
+                "checkout {{ version }}",
+                "3fa9c1e",
+                "checkout ab12cd3, checkout it",
+                "checkout 3fa9c1e, checkout it",
+            ),
             ("a\nv: {{ version }}", "2", "a\r\nv: 1\r\n", "a\r\nv: 2\r\n"),
-            ("{{ version }} or later", "2.1", "1.2.3 or later, now or later", "2.1 or later, now or later"),
+            (
+                "{{ version }} or later",
+                "2.1",
+                "1.2.3 or later, now or later",
+                "2.1 or later, now or later",
+            ),
         ];
         for (pattern, version, text, expected) in cases {
             assert_eq!(rewritten(pattern, version, text), expected, "{pattern}");

@@ -14,14 +14,14 @@ impl<'a> Search<'a> {
     pub fn new(patterns: Vec<&'a Pattern<'a>>) -> Result<Self> {
         let anchors = patterns
             .iter()
-            .map(|it| squeeze(it.anchor().0.as_bytes()).0);
+            .map(|it| collapse_blanks(it.anchor().0.as_bytes()).0);
         let anchors = AhoCorasick::new(anchors).context(|| "cannot search for the refs")?;
         Ok(Self { patterns, anchors })
     }
 
     /// Each mention, with the index of its pattern, for the patterns that `applies` accepts.
     pub fn mentions(&self, text: &[u8], applies: impl Fn(usize) -> bool) -> Vec<(usize, Mention)> {
-        let (squeezed, offsets) = squeeze(text);
+        let (squeezed, offsets) = collapse_blanks(text);
         let mut cursors = vec![0; self.patterns.len()];
         let mut mentions = Vec::new();
         for hit in self.anchors.find_overlapping_iter(&squeezed) {
@@ -42,7 +42,7 @@ impl<'a> Search<'a> {
 }
 
 /// The text with one space for each run of blanks and LF for CRLF, and where each byte came from.
-fn squeeze(text: &[u8]) -> (Vec<u8>, Vec<usize>) {
+fn collapse_blanks(text: &[u8]) -> (Vec<u8>, Vec<usize>) {
     let mut squeezed = Vec::with_capacity(text.len());
     let mut offsets = Vec::with_capacity(text.len());
     for (offset, &byte) in text.iter().enumerate() {

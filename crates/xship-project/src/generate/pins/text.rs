@@ -38,7 +38,7 @@ pub fn read(root: &Utf8Path, path: &Utf8Path) -> Result<Searchable> {
 }
 
 /// The file as errors quote it, with one `?` for each stray byte so that offsets hold.
-pub fn quotable(path: &Utf8Path, bytes: &[u8]) -> Arc<Source> {
+pub fn as_source(path: &Utf8Path, bytes: &[u8]) -> Arc<Source> {
     let chunks = bytes.utf8_chunks();
     let text = chunks.map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()));
     Source::new(path.as_str(), files::mend_cr_line_ends(text.collect()))

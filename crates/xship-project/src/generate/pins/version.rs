@@ -2,7 +2,7 @@
 
 use xship_base::error::{Error, Result};
 
-/// Room for a tag and its digest.
+/// The longest version, which leaves room for an image's tag and its digest.
 pub const LONGEST: usize = 200;
 
 const PRE_RELEASES: [&str; 8] = [
@@ -47,7 +47,7 @@ impl Version {
         numbers(self.bare()).split_terminator('.').collect()
     }
 
-    /// With or without a leading `v`, as the version that it replaces was.
+    /// Spells the version with a leading `v` only if `old` has one.
     pub fn spelled_like(&self, old: &str) -> String {
         let (v, old) = split_v(old);
         if numbers(old).is_empty() || numbers(self.bare()).is_empty() {

@@ -135,9 +135,10 @@ impl<'a> Domain<'a> {
             return Ok(messages.clone());
         }
         let (root, template) = (self.project.root(), template_path(self.name));
-        let paths: Vec<_> = match root.join(&template).exists() {
-            true => vec![&template],
-            false => self.catalogues.values().collect(),
+        let paths: Vec<_> = if root.join(&template).exists() {
+            vec![&template]
+        } else {
+            self.catalogues.values().collect()
         };
         let mut messages = BTreeMap::new();
         for path in paths {

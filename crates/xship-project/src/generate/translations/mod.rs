@@ -49,9 +49,10 @@ fn domain_changes(
             .map(|_| bindata::Table::new(locale, catalogue, rule))
     };
     let mut results = domain.each_catalogue(|loaded| {
-        let change = match loaded.catalogue.is_edited {
-            true => file(loaded.path, po::write(&loaded.catalogue))?,
-            false => None,
+        let change = if loaded.catalogue.is_edited {
+            file(loaded.path, po::write(&loaded.catalogue))?
+        } else {
+            None
         };
         Ok((
             change,

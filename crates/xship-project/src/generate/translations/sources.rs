@@ -35,7 +35,10 @@ pub fn messages(project: &Project, name: &str, settings: &Domain) -> Result<Vec<
             problems.push(
                 Error::new(format!("`{text}` holds no Rust source"))
                     .at(config.at(text))
-                    .help("messages are extracted from .rs files; leave `sources` out if another tool extracts them"),
+                    .help(
+                        "messages are extracted from .rs files; leave `sources` out if \
+                        another tool extracts them",
+                    ),
             );
         }
         paths.extend(listed);

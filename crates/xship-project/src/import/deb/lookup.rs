@@ -13,7 +13,7 @@ pub fn source(reader: &Reader, typed: &Typed) -> Typed {
     typed.with(paths::from_root(&reader.workspace.root, &path))
 }
 
-/// From the crate's folder.
+/// The first of `names` that is a file in `folder`, by its path from the crate's folder.
 pub fn first_file(
     reader: &Reader,
     folder: &Typed,
@@ -27,7 +27,7 @@ pub fn first_file(
         .map(|path| folder.with(path))
 }
 
-/// Empty if it cannot be read, which planning reports.
+/// The file's text. It is empty if the file cannot be read, which planning reports.
 pub fn text_of(reader: &Reader, file: &Typed) -> String {
     let source = files::read_source(
         &reader.workspace.root,

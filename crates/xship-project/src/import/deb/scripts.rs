@@ -41,7 +41,8 @@ impl Scripts {
         for group in &self.groups {
             group.refuse_if_empty(reader, draft);
         }
-        let mut found = Vec::from_iter(self.triggers.clone().map(|file| ("triggers", file)));
+        let triggers = self.triggers.iter().map(|file| ("triggers", file.clone()));
+        let mut found: Vec<_> = triggers.collect();
         if let Some(folder) = &self.folder {
             let package = &draft.name.text;
             let scripts = Slot::all(Format::Deb)

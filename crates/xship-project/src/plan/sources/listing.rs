@@ -71,7 +71,7 @@ impl Lister {
         }
     }
 
-    /// `None` if the pattern is a plain path, and nothing is there.
+    /// Lists what a `src` names. Returns `None` for a plain path with nothing there.
     pub fn list(&self, pattern: &str) -> Result<Option<Listing>> {
         if pattern.is_empty() {
             return Err(Error::new("`src` is empty").help("name a file, a folder or a glob"));

@@ -1,4 +1,4 @@
-//! Reads each file that refs name once, and works out what it should hold.
+//! Finds the mentions of pins in each file that a ref names, and works out its new text.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -9,7 +9,7 @@ use xship_base::error::{Error, Problems, Result};
 use super::digest;
 use super::pattern::{Mention, Pattern};
 use super::search::Search;
-use super::text::{quotable, read};
+use super::text::{as_source, read};
 use super::version::Version;
 use crate::config::pins::{Pin, Pins, Ref};
 use crate::generate::outputs::is_generated;
@@ -61,7 +61,7 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
     };
     let results: Vec<_> = files
         .par_iter()
-        .map(|(path, refs)| survey(project.root(), path, refs, &sought, &search))
+        .map(|(path, refs)| scan_file(project.root(), path, refs, &sought, &search))
         .collect();
     let mut matched = BTreeSet::new();
     let mut changes = Vec::new();
@@ -98,7 +98,7 @@ fn list(project: &Project, reference: &Ref) -> Result<Vec<Utf8PathBuf>> {
 }
 
 /// The indexes of the patterns that match in a file, and its change.
-fn survey(
+fn scan_file(
     root: &Utf8Path,
     path: &Utf8Path,
     refs: &BTreeSet<&str>,
@@ -140,7 +140,7 @@ fn rewrite<'a>(
     old: &[u8],
     mentions: impl Iterator<Item = (&'a str, &'a Mention)>,
 ) -> Result<Option<(Vec<u8>, Error)>> {
-    let source = quotable(path, old);
+    let source = as_source(path, old);
     let (mut mistakes, mut stale) = (Problems::default(), Problems::default());
     let (mut new, mut done) = (Vec::new(), 0);
     let mut moved = Vec::new();
