@@ -11,8 +11,9 @@ use std::time::Instant;
 use rayon::prelude::*;
 use support::{Folder, repository};
 
-const WORDS: &str = "agent cannot open file socket version remote branch package missing write read \
-    network timeout while before after config value unknown service start stop user group archive";
+const WORDS: &str = "agent cannot open file socket version remote branch package missing \
+    write read network timeout while before after config value unknown service start stop user \
+    group archive";
 
 fn main() {
     let folder = Folder::new();
@@ -66,7 +67,7 @@ impl Corpus {
         let words: Vec<_> = WORDS.split_whitespace().collect();
         let mut catalogue =
             "msgid \"\"\nmsgstr \"\"\n\"Content-Type: text/plain; charset=UTF-8\\n\"\n\
-            \"Plural-Forms: nplurals=2; plural=(n != 1);\\n\"\n"
+             \"Plural-Forms: nplurals=2; plural=(n != 1);\\n\"\n"
                 .to_owned();
         let mut calls = Vec::new();
         for index in 0..messages {

@@ -1,4 +1,5 @@
-//! Runs xship and its peers side by side on the same input. `build/bench` installs the peers and starts it.
+//! Runs xship and its peers side by side on the same input. `build/bench` installs the peers and
+//! starts it.
 
 mod measure;
 mod ripgrep;
@@ -59,8 +60,11 @@ assets = [{ source = "data/*", dest = "/opt/demo/", mode = "755" }]
 "#,
             );
         folder.config(
-            "[release]\narches = ['amd64']\n[package.demo]\nbins = []\nfiles = [{ src = 'data/', dst = '/opt/demo/', inspect-elf = false }, { src = 'sh', dst = '/bin/', formats = ['oci'] }]\n\
-             [image.demo]\nname = 'localhost/demo'\npackages = ['demo']\nbase = 'scratch'\nentrypoint = ['/bin/sh']\n",
+            "[release]\narches = ['amd64']\n[package.demo]\nbins = []\n\
+             files = [{ src = 'data/', dst = '/opt/demo/', inspect-elf = false }, \
+             { src = 'sh', dst = '/bin/', formats = ['oci'] }]\n[image.demo]\n\
+             name = 'localhost/demo'\npackages = ['demo']\nbase = 'scratch'\n\
+             entrypoint = ['/bin/sh']\n",
         );
         folder.run("mkdir data").ok();
         // An image must hold a program that can start.
@@ -131,8 +135,10 @@ assets = [{ source = "data/*", dest = "/opt/demo/", mode = "755" }]
             format!("#!/bin/sh\nmkdir -p {built}; cp /bin/true {built}/demo\n"),
         );
         let config = format!(
-            "version: 2\nproject_name: demo\nbuilds: [{{builder: rust, tool: ./build.sh, targets: [x86_64-unknown-linux-gnu]}}]\nnfpms:\n- meta: true\n  maintainer: Demo Team <team@example.org>\n  \
-             formats: [{formats}]\n  contents: [{{src: data/, dst: /opt/demo, type: tree}}]\n"
+            "version: 2\nproject_name: demo\nbuilds: [{{builder: rust, tool: ./build.sh, \
+             targets: [x86_64-unknown-linux-gnu]}}]\nnfpms:\n\
+             - meta: true\n  maintainer: Demo Team <team@example.org>\n  formats: \
+             [{formats}]\n  contents: [{{src: data/, dst: /opt/demo, type: tree}}]\n"
         );
         measure(
             self.0.write(".goreleaser.yaml", config),
@@ -167,7 +173,8 @@ fn gzip() {
 fn zstd() {
     println!("deb, zstd level 3");
     let input = Input::cargo(1);
-    let control = "Package: demo\nVersion: 1\nArchitecture: amd64\nMaintainer: Demo Team <team@example.org>\nDescription: Benchmark\n";
+    let control = "Package: demo\nVersion: 1\nArchitecture: amd64\n\
+                   Maintainer: Demo Team <team@example.org>\nDescription: Benchmark\n";
     input
         .0
         .write("root/DEBIAN/control", control)
@@ -213,7 +220,12 @@ fn scale() {
         "dpkg --root=$PWD/root --log=/dev/null -i dist/*.deb",
         "rpm --root=$PWD/root -i dist/*.rpm",
     ] {
-        folder.run(&format!("sh -ec 'mkdir -p root/var/lib/dpkg; {install}; cmp data/cargo root/opt/demo/cargo; rm -r root'")).ok();
+        folder
+            .run(&format!(
+                "sh -ec 'mkdir -p root/var/lib/dpkg; {install}; \
+                 cmp data/cargo root/opt/demo/cargo; rm -r root'"
+            ))
+            .ok();
     }
     println!("  dpkg and rpm installed it, byte for byte");
 }

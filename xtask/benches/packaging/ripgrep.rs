@@ -26,12 +26,18 @@ const ARCHES: [(&str, &str, &str); 4] = [
 
 pub fn run() {
     println!("ripgrep {VERSION}, four architectures");
-    // "Cold" means an empty target folder: the crates, std and zig's runtime are there for every tool.
+    // "Cold" means an empty target folder: the crates, std and zig's runtime are there for every
+    // tool.
     let warm_up = Folder::workspace();
     warm_up.xship("build").ok();
     let folder = Folder::new();
     folder.run(&format!("cargo info ripgrep@{VERSION}")).ok();
-    folder.run(&format!("sh -c 'cp -r \"${{CARGO_HOME:-$HOME/.cargo}}\"/registry/src/*/ripgrep-{VERSION}/. . && cargo fetch'")).ok();
+    folder
+        .run(&format!(
+            "sh -c 'cp -r \"${{CARGO_HOME:-$HOME/.cargo}}\"/registry/src/*/ripgrep-{VERSION}/. . \
+             && cargo fetch'"
+        ))
+        .ok();
     folder.commit("ripgrep");
 
     let cold = "rm -rf target dist";
@@ -59,7 +65,8 @@ pub fn run() {
     }
     println!("  each packaged binary searched a file");
 
-    // The peers get xship's zig and its cache. Every tool keeps the debug info of ripgrep's profile.
+    // The peers get xship's zig and its cache. Every tool keeps the debug info of ripgrep's
+    // profile.
     let doctor = folder.xship("doctor --json").json();
     let detail = |name: &str| {
         doctor["checks"]
@@ -95,8 +102,10 @@ pub fn run() {
     folder.write(
         ".goreleaser.yaml",
         format!(
-            "version: 2\nproject_name: ripgrep\nbuilds: [{{builder: rust, binary: rg, flags: [--release, --features=pcre2], targets: [{}]}}]\n\
-             nfpms: [{{maintainer: Demo Team <team@example.org>, formats: [deb, rpm]}}]\n",
+            "version: 2\nproject_name: ripgrep\n\
+             builds: [{{builder: rust, binary: rg, flags: [--release, --features=pcre2], \
+             targets: [{}]}}]\nnfpms: [{{maintainer: Demo Team <team@example.org>, \
+             formats: [deb, rpm]}}]\n",
             ARCHES.map(|(_, target, _)| target).join(", ")
         ),
     );

@@ -27,18 +27,31 @@ fn cargo(folder: &Folder, args: &str) -> Command {
     cargo
 }
 
-/// Leaves in `xship-VERSION` what a user of the published crate would get, and nothing else.
-fn unpack_crate(folder: &Folder) {
+/// Leaves in `xship-VERSION` what a user of the published crate would get. The crates that it is
+/// made of lie beside it, and the arguments that this returns have Cargo take them from there.
+fn unpack_crates(folder: &Folder) -> String {
     checkout(folder, "source");
+    let package = "package --locked --no-verify --workspace --manifest-path source/Cargo.toml";
+    folder.run(&format!("cargo {package}")).ok();
+    let mut patches = "[patch.crates-io]\n".to_owned();
+    for entry in folder
+        .join("source/target/package")
+        .read_dir_utf8()
+        .unwrap()
+    {
+        let entry = entry.unwrap();
+        if let Some(name) = entry.file_name().strip_suffix(&format!("-{VERSION}.crate")) {
+            folder.run(&format!("tar -xf {}", entry.path())).ok();
+            if name != "xship" {
+                patches += &format!("{name}.path = '{name}-{VERSION}'\n");
+            }
+        }
+    }
     folder
-        .run("cargo package --locked --no-verify --manifest-path source/xtask/Cargo.toml")
+        .write("patches.toml", patches)
+        .run("rm -rf source")
         .ok();
-    folder
-        .run(&format!(
-            "tar -xf source/target/package/xship-{VERSION}.crate"
-        ))
-        .ok();
-    folder.run("rm -rf source").ok();
+    format!("--config {}", folder.join("patches.toml"))
 }
 
 /// Demands that the workspace's `demo`, linked by zig for arm64, runs from its deb.
@@ -61,7 +74,11 @@ fn assert_installs(folder: &Folder, source: &str) {
     .outcome()
     .ok();
     let workspace = Folder::workspace();
-    let path = format!("'PATH={}:{}'", folder.join("installed/bin"), env!("PATH"));
+    let path = format!(
+        "'PATH={}:{}'",
+        folder.join("installed/bin"),
+        std::env::var("PATH").unwrap()
+    );
     workspace.run(&format!("env {path} xship init")).ok();
     workspace
         .run(&format!("env {path} cargo xtask release --arch arm64"))
@@ -70,13 +87,15 @@ fn assert_installs(folder: &Folder, source: &str) {
 }
 
 #[test]
-fn installed_from_its_crate_it_releases_another_workspace() {
+#[ignore = "needs root, the network, zig and QEMU"]
+fn installed_from_its_crates_it_releases_another_workspace() {
     let folder = Folder::new();
-    unpack_crate(&folder);
-    assert_installs(&folder, &format!("--path xship-{VERSION}"));
+    let patches = unpack_crates(&folder);
+    assert_installs(&folder, &format!("--path xship-{VERSION} {patches}"));
 }
 
 #[test]
+#[ignore = "needs root, the network, zig and QEMU"]
 fn installed_from_git_it_releases_another_workspace() {
     let folder = Folder::new();
     checkout(&folder, "source");
@@ -102,9 +121,10 @@ fn main() -> std::process::ExitCode {
 "#;
 
 #[test]
+#[ignore = "needs root, the network, zig and QEMU"]
 fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
     let (library, folder) = (Folder::new(), Folder::workspace());
-    unpack_crate(&library);
+    let patches = unpack_crates(&library);
     let library = library.join(&format!("xship-{VERSION}"));
     folder.add_crate(
         "xtask",
@@ -112,7 +132,9 @@ fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
         XTASK,
     );
     folder.run(&format!("cp {library}/Cargo.lock .")).ok();
-    cargo(&folder, "build --package xtask").outcome().ok();
+    cargo(&folder, &format!("build --package xtask {patches}"))
+        .outcome()
+        .ok();
     let xtask = |args: &str| folder.run(&format!("target/debug/xtask {args}"));
 
     assert_eq!(
@@ -142,6 +164,7 @@ fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
 }
 
 #[test]
+#[ignore = "needs root, the network, zig and QEMU"]
 fn its_own_arm64_package_has_a_manual_and_plans_under_qemu() {
     let folder = Folder::new();
     checkout(&folder, ".");
@@ -183,7 +206,9 @@ fn its_own_arm64_package_has_a_manual_and_plans_under_qemu() {
                 .ok(),
             &["--snapshot"],
         );
-        let complete = "source usr/share/bash-completion/completions/xship; COMP_WORDS=(xship cher); COMP_CWORD=1; _xship xship cher xship; echo $COMPREPLY";
+        let complete = "source usr/share/bash-completion/completions/xship; \
+                        COMP_WORDS=(xship cher); \
+                        COMP_CWORD=1; _xship xship cher xship; echo $COMPREPLY";
         assert_eq!(
             installed
                 .command("bash")
@@ -195,4 +220,27 @@ fn its_own_arm64_package_has_a_manual_and_plans_under_qemu() {
         assert!(installed.exists(&format!("usr/share/zsh/{zsh}/_xship")));
         assert!(installed.exists("usr/share/fish/vendor_completions.d/xship.fish"));
     }
+}
+
+#[test]
+fn every_way_to_build_xship_optimises_the_same_crates() {
+    let read = |path: &str| std::fs::read_to_string(repository().join(path)).unwrap();
+    let written_by_init = read("xtask/src/commands/init/profile.toml");
+    for copy in [".cargo/config.toml", "docs/xtask.md"] {
+        assert_has(&read(copy), &[&written_by_init]);
+    }
+    let optimised = |text: &str, profile: &str| {
+        let table: toml::Value = toml::from_str(text).unwrap();
+        let crates = table["profile"][profile]["package"].as_table().unwrap();
+        let level = |settings: &toml::Value| settings["opt-level"].as_integer();
+        crates
+            .iter()
+            .map(|(name, settings)| (name.clone(), level(settings)))
+            .filter(|(_, level)| *level != Some(0))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        optimised(&read("Cargo.toml"), "release"),
+        optimised(&written_by_init, "xtask")
+    );
 }

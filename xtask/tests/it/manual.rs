@@ -121,6 +121,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
+#[ignore = "needs root, zig, gpg and dpkg"]
 fn the_tutorial_runs_as_written_and_ends_in_a_signed_repository() {
     let page = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
     let step = |(language, text): (String, String)| match (language.as_str(), file_of(&text)) {
@@ -138,7 +139,10 @@ fn the_tutorial_runs_as_written_and_ends_in_a_signed_repository() {
             "-ec",
             &format!("trap 'gpgconf --kill gpg-agent' EXIT\n{script}"),
         ])
-        .env("PATH", format!("{programs}:{}", env!("PATH")))
+        .env(
+            "PATH",
+            format!("{programs}:{}", std::env::var("PATH").unwrap()),
+        )
         .env("GNUPGHOME", folder.join("gnupg"))
         .outcome()
         .ok();
@@ -150,7 +154,10 @@ fn the_tutorial_runs_as_written_and_ends_in_a_signed_repository() {
         .ok();
     let root = Root::busybox("deb");
     root.install(&folder.join("packages/apt/pool/hello/hello_0.1.1-1_amd64.deb"));
-    let facts = root.sh("stat -c %U /var/lib/hello; ls /etc/systemd/system/*.wants; zcat /usr/share/doc/hello/changelog.Debian.gz");
+    let facts = root.sh(
+        "stat -c %U /var/lib/hello; ls /etc/systemd/system/*.wants; \
+         zcat /usr/share/doc/hello/changelog.Debian.gz",
+    );
     assert_has(
         &facts,
         &["hello\nhello.service\n", "hello now runs as a service"],

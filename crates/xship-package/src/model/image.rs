@@ -203,6 +203,7 @@ mod tests {
     proptest! {
         #![proptest_config(xship_base::testing::seeded(60))]
         #[test]
+        #[ignore = "needs skopeo"]
         fn names_and_tags_are_legal_exactly_where_skopeo_says_so(
             name in r"(h\.example(:50)?/)?[ab0][ab0._-]{0,3}(/[abB][a_-]{0,3}b)?",
             text in r"[a1_.][aA1_.~-]{0,3}",

@@ -392,6 +392,7 @@ mod tests {
     proptest! {
         #![proptest_config(xship_base::testing::seeded(200))]
         #[test]
+        #[ignore = "needs dpkg"]
         fn dpkg_reads_back_whatever_is_accepted(text in r"[ab][a+.:_-]{0,2}( ?\(?[<>=]{1,2} ?[01][01a:~.+_-]{0,4}\)?)?( \| c)?") {
             if let Ok(field) = spelled(&text, Format::Deb) {
                 let root = tempfile::tempdir().unwrap();

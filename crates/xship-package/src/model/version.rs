@@ -162,6 +162,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs dpkg and rpm"]
     fn dpkg_and_rpm_order_a_release_line_as_semver_does() {
         let line = [
             "1.2.3-beta",
@@ -182,6 +183,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs dpkg and rpm"]
     fn a_version_that_would_not_upgrade_an_earlier_one_is_refused() {
         for (old, new, upgrades) in [
             ("1.0.0-1", "1.0.0-alpha", false),
@@ -206,12 +208,14 @@ mod tests {
     proptest! {
         #![proptest_config(xship_base::testing::seeded(96))]
         #[test]
+        #[ignore = "needs dpkg and rpm"]
         fn our_comparison_agrees_with_dpkg_and_rpm(a in ANY, b in ANY) {
             let ours = [Format::Deb, Format::Rpm].map(|format| compare(format, &a, &b));
             prop_assert_eq!(ours, spelled_orders(&a, &b));
         }
 
         #[test]
+        #[ignore = "needs dpkg and rpm"]
         fn dpkg_and_rpm_order_versions_as_semver_does(a in USUAL, b in USUAL, same_core: bool) {
             let (a, mut b) = (version(&a).semver, version(&b).semver);
             if same_core {

@@ -124,6 +124,7 @@ mod tests {
     proptest! {
         #![proptest_config(xship_base::testing::seeded(24))]
         #[test]
+        #[ignore = "needs xz and zstd"]
         fn the_codecs_own_tools_decode_any_mix_of_bytes_and_bodies(
             codec in prop::sample::select(vec![("gzip:1", "gzip"), ("gzip:6", "gzip"), ("xz:0", "xz"), ("zstd", "zstd")]),
             parts in prop::collection::vec((any::<bool>(), prop::sample::select(vec![0, 1, 700, 128 << 10, 512 << 10, (1 << 20) + 1])), 0..5),

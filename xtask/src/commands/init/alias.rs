@@ -10,6 +10,8 @@ use super::{Action, File};
 
 const BY_ALIAS: &str = "cargo xtask";
 const BY_NAME: &str = "xship";
+/// It starts from `dev`, so that the workspace's release settings, such as LTO, do not reach xship.
+const PROFILE: &str = include_str!("profile.toml");
 
 /// What to do with Cargo's config, and how xship is run afterwards.
 pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
@@ -33,18 +35,13 @@ pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
                 .flat_map(|word| word.split(['=', '/']))
                 .any(|word| word == name)
         };
-        return Ok(
-            match names("xship") || runner.is_some_and(|krate| names(&krate.name)) {
-                true => (
-                    File::kept(path, "the alias `xtask` runs xship already"),
-                    BY_ALIAS,
-                ),
-                false => (
-                    File::kept(path, "the alias `xtask` runs something else"),
-                    BY_NAME,
-                ),
-            },
-        );
+        let is_ours = names("xship") || runner.is_some_and(|krate| names(&krate.name));
+        let (reason, command) = if is_ours {
+            ("the alias `xtask` runs xship already", BY_ALIAS)
+        } else {
+            ("the alias `xtask` runs something else", BY_NAME)
+        };
+        return Ok((File::kept(path, reason), command));
     }
     let has_xtask = root.join("xtask/Cargo.toml").exists()
         || workspace
@@ -54,9 +51,9 @@ pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
     let alias = match runner {
         // Without this, Cargo would mend a stale lock file before xship could see it.
         Some(krate) if lock::is_tracked(root) => {
-            format!("run --locked --release --package {} --", krate.name)
+            format!("run --locked --profile xtask --package {} --", krate.name)
         }
-        Some(krate) => format!("run --release --package {} --", krate.name),
+        Some(krate) => format!("run --profile xtask --package {} --", krate.name),
         None if has_xtask => {
             return Ok((
                 File::kept(path, "the workspace's own xtask does not call xship"),
@@ -66,25 +63,55 @@ pub fn plan(workspace: &Workspace) -> Result<(File, &'static str)> {
         // An alias can name only a subcommand of Cargo's, which the program cargo-xship is.
         None => "xship".to_owned(),
     };
-    let (action, old) = match root.join(path).exists() {
-        true => (
-            Action::Extended,
-            files::read_exact_text(root, path.into(), TEXT_LIMIT)?,
-        ),
-        false => (Action::Created, String::new()),
+    let (action, old) = if root.join(path).exists() {
+        let old = files::read_exact_text(root, path.into(), TEXT_LIMIT)?;
+        (Action::Extended, old)
+    } else {
+        (Action::Created, String::new())
     };
-    let new = with_alias(&old, &alias).ok_or_else(|| {
+    let mut new = with_alias(&old, &alias).ok_or_else(|| {
         Error::new(format!("cannot add the alias to {path}")).help(format!(
             "add xtask = \"{alias}\" under [alias], and run this again"
         ))
     })?;
+    if runner.is_some() {
+        let manifest = files::read_exact_text(root, "Cargo.toml".into(), TEXT_LIMIT)?;
+        if !has_profile(&old) && !has_profile(&manifest) {
+            new = with_profile(new).ok_or_else(|| {
+                Error::new(format!("cannot add [profile.xtask] to {path}"))
+                    .help("write its profiles as [profile.NAME] tables, and run this again")
+            })?;
+        }
+    }
     Ok((File::written(path, action, new), BY_ALIAS))
+}
+
+fn parse(text: &str) -> Option<toml::Table> {
+    text.trim_start_matches('\u{feff}').parse().ok()
+}
+
+fn line_end(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+fn has_profile(text: &str) -> bool {
+    parse(text).is_some_and(|table| {
+        table
+            .get("profile")
+            .is_some_and(|all| all.get("xtask").is_some())
+    })
+}
+
+fn with_profile(mut text: String) -> Option<String> {
+    let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
+    text += &format!("{gap}{PROFILE}").replace('\n', line_end(&text));
+    has_profile(&text).then_some(text)
 }
 
 /// Inserts text, since a TOML editor would drop CRLF line ends and a byte-order mark.
 fn with_alias(old: &str, alias: &str) -> Option<String> {
     let body = old.trim_start_matches('\u{feff}');
-    let end = if body.contains("\r\n") { "\r\n" } else { "\n" };
+    let end = line_end(body);
     let pair = format!("xtask = \"{alias}\"");
     let after = |before: &str| {
         if before.is_empty() || before.ends_with('\n') {
@@ -124,6 +151,5 @@ fn with_alias(old: &str, alias: &str) -> Option<String> {
     };
     let mut new = old.to_owned();
     new.insert_str(old.len() - body.len() + at, &added);
-    let table: toml::Table = new.trim_start_matches('\u{feff}').parse().ok()?;
-    (table.get("alias")?.get("xtask")?.as_str() == Some(alias)).then_some(new)
+    (parse(&new)?.get("alias")?.get("xtask")?.as_str() == Some(alias)).then_some(new)
 }

@@ -62,7 +62,8 @@ impl File {
     }
 }
 
-/// The config that `run` would write, whether or not it is sound. What it lacks is named in warnings.
+/// The config that `run` would write, whether or not it is sound. What it lacks is named in
+/// warnings.
 pub fn print(session: &Session) -> Result<String> {
     let workspace = Workspace::load(&session.dir)?;
     let converted = import::convert(&workspace, &Config::default(), &session.variants)?;
@@ -92,9 +93,10 @@ pub fn run(session: &Session) -> Result<Outcome> {
         notes: Vec::new(),
         workspace,
     };
-    let pins = match is_there(Pins::PATH.into()) {
-        true => File::kept(Pins::PATH, "it is there already"),
-        false => File::written(Pins::PATH, Action::Created, pins(session, &mut project)?),
+    let pins = if is_there(Pins::PATH.into()) {
+        File::kept(Pins::PATH, "it is there already")
+    } else {
+        File::written(Pins::PATH, Action::Created, pins(session, &mut project)?)
     };
     let (config, converted) = if is_there(&path) {
         (
@@ -149,7 +151,8 @@ fn check(session: &Session, project: &mut Project) -> Result<()> {
     };
     let plan = preflight::replan(project, &mut request).map_err(|error| {
         error.and(Error::new("nothing was written").help(
-            "mend these, or save what `xship init --print` shows and mend that; `release.prepare` can make missing files",
+            "mend these, or save what `xship init --print` shows and mend that; \
+             `release.prepare` can make missing files",
         ))
     })?;
     if plan.specs.is_empty() {

@@ -19,7 +19,8 @@ const RELEASE: &str = r#"# What this workspace ships. Paths start at its root.
 # prepare = [["make", "manuals"]]                  # commands that make files to package
 "#;
 
-const PINS: &str = "# The one place where versions live. `xship pins set NAME VERSION` moves one, with all its mentions.\n";
+const PINS: &str = "# The one place where versions live. `xship pins set NAME VERSION` moves one, \
+                    with all its mentions.\n";
 
 pub fn config(workspace: &Workspace, converted: Option<&Converted>) -> String {
     if let Some(converted) = converted {
@@ -68,7 +69,8 @@ fn units(workspace: &Workspace, krate: &Crate) -> Vec<String> {
     own.flatten().filter_map(unit).collect()
 }
 
-/// `None` unless the toolchain file names one version, since a release must run the pinned compiler.
+/// `None` unless the toolchain file names one version, since a release must run the pinned
+/// compiler.
 pub fn pinned_rust(root: &Utf8Path) -> Option<String> {
     let read = |name: &str| files::read_source(root, name.into(), TEXT_LIMIT).ok();
     let source = read("rust-toolchain").or_else(|| read("rust-toolchain.toml"))?;

@@ -4,6 +4,7 @@ use super::{MAIN, QUICK, with_metadata};
 use crate::support::assert_has;
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_table_with_no_assets_ships_the_programs_and_the_readme() {
     let folder = with_metadata("[package.metadata.deb]\n");
     folder
@@ -20,6 +21,7 @@ fn a_table_with_no_assets_ships_the_programs_and_the_readme() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn every_form_of_asset_lands_where_cargo_deb_puts_it() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
@@ -77,6 +79,7 @@ assets = [
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn the_first_source_for_a_path_wins_over_a_later_glob() {
     let folder = with_metadata(
         "[package.metadata.deb]\nassets = [['d/run', 'opt/d/', '755'], ['d/*', 'opt/d/', '644']]\n",
@@ -93,6 +96,7 @@ fn the_first_source_for_a_path_wins_over_a_later_glob() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn links_are_followed_unless_they_are_to_be_preserved() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
@@ -128,9 +132,11 @@ assets = [["d/link", "opt/", "644"]]
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn dots_after_a_linked_folder_lead_to_the_parent_of_its_target() {
     let folder = with_metadata(
-        "[package.metadata.deb]\nassets = [['linked/../file', 'opt/far'], ['../demo/file', 'opt/near']]\n",
+        "[package.metadata.deb]\nassets = [['linked/../file', 'opt/far'], ['../demo/file', \
+         'opt/near']]\n",
     );
     folder
         .touch(&["file"])
@@ -145,6 +151,7 @@ fn dots_after_a_linked_folder_lead_to_the_parent_of_its_target() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn variants_append_and_merge_assets() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
@@ -172,9 +179,11 @@ merge-assets.by.src = [["a", "opt/moved", "644"]]
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn any_way_to_cargos_folder_names_a_program_to_compile() {
     let folder = with_metadata(
-        "[package.metadata.deb]\nassets = [['../../target/release/demo', 'usr/bin/'], ['target/release/tool-*', 'opt/t', '755']]\n",
+        "[package.metadata.deb]\nassets = [['../../target/release/demo', 'usr/bin/'], \
+         ['target/release/tool-*', 'opt/t', '755']]\n",
     );
     folder
         .write("crates/demo/src/bin/tool-a.rs", MAIN)
@@ -186,6 +195,7 @@ fn any_way_to_cargos_folder_names_a_program_to_compile() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_question_mark_alone_names_one_file() {
     let folder = with_metadata("[package.metadata.deb]\nassets = [['v?', 'opt/renamed', '644']]\n");
     folder.touch(&["v1"]);
@@ -196,9 +206,11 @@ fn a_question_mark_alone_names_one_file() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_shared_library_and_an_example_are_compiled_for_the_package() {
     let folder = with_metadata(
-        "[lib]\ncrate-type = ['cdylib']\n[package.metadata.deb]\nassets = ['$auto', ['target/release/examples/demo', 'usr/share/demo/', '755']]",
+        "[lib]\ncrate-type = ['cdylib']\n[package.metadata.deb]\n\
+         assets = ['$auto', ['target/release/examples/demo', 'usr/share/demo/', '755']]",
     );
     folder
         .write(
@@ -242,6 +254,7 @@ fn a_shared_library_and_an_example_are_compiled_for_the_package() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_missing_man_page_is_refused_unless_it_is_yet_to_be_prepared() {
     let folder =
         with_metadata("[package.metadata.deb]\nassets = [['made/demo.1', 'usr/share/man/man1/']]");
@@ -262,6 +275,7 @@ fn a_missing_man_page_is_refused_unless_it_is_yet_to_be_prepared() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn what_an_earlier_build_left_in_cargos_folder_never_ships() {
     let with_leftover = |source: &str, path: &str| {
         let folder = with_metadata(&format!(
@@ -292,6 +306,7 @@ const MUSL: &str = "[package.metadata.deb]
 assets = [['target/aarch64-unknown-linux-musl/release/demo', 'usr/bin/']]";
 
 #[test]
+#[ignore = "needs zig and dpkg"]
 fn a_path_for_musl_gives_a_static_program() {
     let folder = with_metadata(MUSL);
     folder.config("[arch.aarch64]\nlinker = 'zig'");
@@ -318,6 +333,7 @@ fn the_target_that_a_path_names_is_converted_and_never_forced_on_another_program
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_conffile_at_another_path_than_its_asset_is_refused() {
     let metadata = |path: &str| {
         format!(

@@ -21,6 +21,7 @@ fn metadata_is_read_with_no_config_at_all() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn control_fields_keep_their_meaning() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
@@ -69,12 +70,14 @@ extended-description = "First {{ part }}.\n.\nSecond part."
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn depends_without_auto_are_all_that_the_package_asks_for() {
     let folder = with_metadata("[package.metadata.deb]\ndepends = 'only'\n");
     assert_eq!(folder.deb_field(&folder.one("deb", ""), "Depends"), "only");
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn an_empty_revision_is_the_same_version_to_dpkg() {
     let folder = with_metadata("[package.metadata.deb]\nrevision = ''\n");
     let version = folder.deb_field(&folder.one("deb", ""), "Version");
@@ -84,6 +87,7 @@ fn an_empty_revision_is_the_same_version_to_dpkg() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn documents_come_from_the_files_that_the_metadata_names() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
@@ -121,7 +125,8 @@ license-file = "formal"
 
 #[test]
 fn a_variant_overrides_keys_and_lends_its_name_to_a_package_that_has_none() {
-    let tables = "features = ['a']\n[package.metadata.deb.variants.Big_One]\nfeatures = ['b']\ndefault-features = false\nprofile = 'dev'\n[features]\na = []\nb = []\n";
+    let tables = "features = ['a']\n[package.metadata.deb.variants.Big_One]\nfeatures = ['b']\n\
+                  default-features = false\nprofile = 'dev'\n[features]\na = []\nb = []\n";
     let folder = with_metadata(&format!("[package.metadata.deb]\n{tables}"));
     let plan = folder
         .xship("plan --json --format deb --variant Big_One")

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use serde_json::json;
 
 use super::{MAIN, with_metadata};
-use crate::support::{Folder, Run, assert_has};
+use crate::support::{Folder, Run, assert_has, assert_lacks};
 
 const CARGO: &str = ".cargo/config.toml";
 
@@ -106,6 +106,47 @@ fn the_alias_joins_cargos_config_and_leaves_its_other_bytes() {
     }
 }
 
+/// A workspace whose crate `releaser` depends on a crate named xship, and runs `statement`.
+fn with_releaser(statement: &str) -> Folder {
+    let folder = Folder::workspace();
+    folder
+        .write("crates/xship/Cargo.toml", "[package]\nname = 'xship'\n")
+        .write("crates/xship/src/lib.rs", "");
+    folder.add_crate(
+        "releaser",
+        "[dependencies]\nxship.path = '../xship'\n",
+        &format!("fn main() {{ {statement}; }}"),
+    );
+    folder
+}
+
+#[test]
+fn an_xtask_is_compiled_without_the_workspaces_release_settings() {
+    let folder = with_releaser("print!(\"{}\", cfg!(any(panic = \"abort\", debug_assertions)))");
+    let release = "[profile.release]\nlto = true\npanic = 'abort'\n";
+    folder.write("Cargo.toml", folder.read("Cargo.toml") + release);
+    folder.write(CARGO, "\u{feff}[alias]\r\nb = 'build'");
+    folder.xship("init").ok();
+    let ran = folder.run("cargo xtask").exits(0);
+    assert_eq!(ran.stdout, "false");
+    assert_has(&ran.stderr, &["`xtask` profile [unoptimized]"]);
+    assert_lacks(&ran.stderr, &["did not match"]);
+    assert_lacks(&folder.read(CARGO).replace("\r\n", ""), &["\n"]);
+}
+
+#[test]
+fn a_workspaces_own_xtask_profile_is_used_as_it_is() {
+    for path in [CARGO, "Cargo.toml"] {
+        let folder = with_releaser("()");
+        folder.write(CARGO, "");
+        let own = "[profile.xtask]\ninherits = 'release'\n";
+        folder.write(path, folder.read(path) + own);
+        folder.xship("init").ok();
+        let ran = folder.run("cargo xtask").exits(0);
+        assert_has(&ran.stderr, &["`xtask` profile [optimized]"]);
+    }
+}
+
 #[test]
 fn an_xtask_gets_the_alias_only_if_it_calls_xship() {
     let folder = Folder::workspace();
@@ -113,16 +154,7 @@ fn an_xtask_gets_the_alias_only_if_it_calls_xship() {
     assert_eq!(folder.xship("init --json").json()["command"], "xship");
     assert!(!folder.exists(CARGO));
 
-    let folder = Folder::workspace();
-    folder
-        .write("crates/xship/Cargo.toml", "[package]\nname = 'xship'\n")
-        .write("crates/xship/src/lib.rs", "");
-    let main = "fn main() { println!(\"{:?}\", std::env::args().skip(1).collect::<Vec<_>>()); }";
-    folder.add_crate(
-        "releaser",
-        "[dependencies]\nxship.path = '../xship'\n",
-        main,
-    );
+    let folder = with_releaser("println!(\"{:?}\", std::env::args().skip(1).collect::<Vec<_>>())");
     folder.xship("init").ok();
     assert_eq!(through_alias(&folder), "[\"pins\", \"list\", \"--json\"]\n");
     assert_eq!(

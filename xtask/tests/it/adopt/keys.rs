@@ -10,6 +10,7 @@ fn with_keys(keys: &str) -> Folder {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_formats_bins_add_to_the_crates_own() {
     let folder =
         with_keys("deb.bins = ['other']\nrpm.bins = [{ name = 'demo', dst = '/usr/sbin/' }]");

@@ -4,7 +4,8 @@ use super::{MAIN, with_metadata};
 use crate::support::assert_has;
 
 const DEB: &str = "[package.metadata.deb]";
-const RPM: &str = "[package.metadata.generate-rpm]\nassets = [{ source = 'target/release/demo', dest = '/usr/bin/' }]";
+const RPM: &str = "[package.metadata.generate-rpm]\nassets = [{ source = 'target/release/demo', \
+                   dest = '/usr/bin/' }]";
 
 #[test]
 fn each_mistake_is_an_error_at_its_own_line() {

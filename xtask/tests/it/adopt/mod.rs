@@ -41,7 +41,8 @@ impl Folder {
             .join(released.artifacts()[0]["path"].as_str().unwrap())
     }
 
-    /// dpkg's list of a deb's files and links, as `MODE PATH`, without the two documents that every deb gets.
+    /// dpkg's list of a deb's files and links, as `MODE PATH`, without the two documents that every
+    /// deb gets.
     #[track_caller]
     fn deb_files(&self, deb: &Utf8PathBuf) -> Vec<String> {
         let listing = self.run(&format!("dpkg-deb --contents {deb}")).ok();

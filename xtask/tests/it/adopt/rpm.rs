@@ -7,6 +7,7 @@ const PROGRAM: &str =
     "assets = [{ source = 'target/release/demo', dest = '/usr/bin/', mode = '755' }]";
 
 #[test]
+#[ignore = "needs rpm"]
 fn files_get_the_flags_that_the_metadata_gives_and_no_others() {
     let folder = with_metadata(
         r#"[package.metadata.generate-rpm]
@@ -23,7 +24,8 @@ assets = [
 "#,
     );
     folder.touch(&["a", "icons/red/small.png"]);
-    let format = "--queryformat '[%{FILEMODES:perms} %{FILEUSERNAME}:%{FILEGROUPNAME} %{FILENAMES} %{FILEFLAGS:fflags}%{FILECAPS};]'";
+    let format = "--queryformat '[%{FILEMODES:perms} %{FILEUSERNAME}:%{FILEGROUPNAME} %{FILENAMES} \
+                  %{FILEFLAGS:fflags}%{FILECAPS};]'";
     let listing = folder.rpm_query(&folder.one("rpm", ""), format);
     assert_eq!(
         listing
@@ -45,6 +47,7 @@ assets = [
 }
 
 #[test]
+#[ignore = "needs rpm"]
 fn tags_and_relations_keep_their_meaning() {
     let folder = with_metadata(&format!(
         r#"[package.metadata.generate-rpm]
@@ -95,7 +98,8 @@ fn a_source_is_looked_for_at_the_root_before_the_crate() {
     let assets = "{ source = 'both', dest = '/opt/both' }, { source = 'own', dest = '/opt/own' }";
     let sources = |program: &str| {
         let folder = with_metadata(&format!(
-            "[package.metadata.generate-rpm]\nassets = [{assets}, {{ source = '{program}', dest = '/usr/bin/' }}]\n"
+            "[package.metadata.generate-rpm]\n\
+             assets = [{assets}, {{ source = '{program}', dest = '/usr/bin/' }}]\n"
         ));
         folder.touch(&["both", "own"]).write("both", "");
         let files = &folder.planned("--format rpm")[0]["files"];
@@ -112,6 +116,7 @@ fn a_source_is_looked_for_at_the_root_before_the_crate() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn scriptlets_run_as_typed_whether_text_file_or_lua() {
     let folder = with_metadata(
         r#"[package.metadata.generate-rpm]
@@ -157,7 +162,14 @@ post_untrans_script = "true"
 #[test]
 fn each_tool_keeps_its_own_name_and_files() {
     let folder = Folder::workspace();
-    folder.add_crate("demo", &format!("[package.metadata.deb]\nname = 'one'\n[package.metadata.generate-rpm]\nname = 'two'\n{PROGRAM}"), MAIN);
+    folder.add_crate(
+        "demo",
+        &format!(
+            "[package.metadata.deb]\nname = 'one'\n[package.metadata.generate-rpm]\n\
+             name = 'two'\n{PROGRAM}"
+        ),
+        MAIN,
+    );
     assert_eq!(
         folder.planned_paths("--arch amd64"),
         [
@@ -166,7 +178,14 @@ fn each_tool_keeps_its_own_name_and_files() {
             "one-1.2.3-linux-amd64.tar.gz"
         ]
     );
-    folder.add_crate("demo", &format!("[package.metadata.deb]\nassets = [['target/release/demo', 'usr/sbin/']]\n[package.metadata.generate-rpm]\n{PROGRAM}"), MAIN);
+    folder.add_crate(
+        "demo",
+        &format!(
+            "[package.metadata.deb]\nassets = [['target/release/demo', 'usr/sbin/']]\n\
+             [package.metadata.generate-rpm]\n{PROGRAM}"
+        ),
+        MAIN,
+    );
     let programs: Vec<String> = (folder.planned("--arch amd64 --format deb,rpm,tar").iter())
         .flat_map(|artifact| artifact["files"].as_array().unwrap())
         .filter(|file| file["bin"] == "demo")
@@ -183,9 +202,11 @@ fn each_tool_keeps_its_own_name_and_files() {
 }
 
 #[test]
+#[ignore = "needs rpm"]
 fn a_globs_owner_gets_its_files_and_not_their_folders() {
     let folder = with_metadata(
-        "[package.metadata.generate-rpm]\nassets = [{ source = 'd/**/*', dest = '/opt', user = 'daemon' }]\n",
+        "[package.metadata.generate-rpm]\nassets = [{ source = 'd/**/*', dest = '/opt', \
+         user = 'daemon' }]\n",
     );
     folder.touch(&["d/inner/file"]);
     assert_eq!(

@@ -37,11 +37,14 @@ fn installed(deb: &Utf8PathBuf) -> Folder {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn generated_steps_run_at_the_debhelper_line() {
     let folder = with_metadata(&format!("{SCRIPTS}systemd-units = {{}}\n"));
     let script = format!(
-        "#!/bin/sh\r\nset -u\r\nIFS=,\r\nstate=mine\r\nsay() {{ if [ -L /{LINK} ]; then echo \"$1 on\"; else echo \"$1 off\"; fi >>/log; }}\r\n\
-         say before\r\nif true; then\r\n  #DEBHELPER#\r\nfi\r\nsay \"after $1 $state {{{{ text }}}}\"\r\nexit 0\r\n"
+        "#!/bin/sh\r\nset -u\r\nIFS=,\r\nstate=mine\r\n\
+         say() {{ if [ -L /{LINK} ]; then echo \"$1 on\"; else echo \"$1 off\"; fi >>/log; \
+         }}\r\nsay before\r\nif true; then\r\n  #DEBHELPER#\r\nfi\r\n\
+         say \"after $1 $state {{{{ text }}}}\"\r\nexit 0\r\n"
     );
     folder.write("crates/demo/debian/service", UNIT);
     folder
@@ -61,6 +64,7 @@ fn generated_steps_run_at_the_debhelper_line() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn scripts_and_control_files_ship_as_they_are_when_nothing_is_added() {
     let folder = with_metadata(&format!("{SCRIPTS}triggers-file = 'wake'\n"));
     let files = [
@@ -90,15 +94,18 @@ fn scripts_and_control_files_ship_as_they_are_when_nothing_is_added() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn units_are_found_and_looked_after_as_each_table_says() {
     let folder = with_metadata(
         r#"[package.metadata.deb]
 maintainer-scripts = "debian"
-assets = [["extra/*", "usr/lib/systemd/system/", "644"], ["extra/loose.service", "lib/systemd/system/old.service", "644"]]
+assets = [["extra/*", "usr/lib/systemd/system/", "644"],
+  ["extra/loose.service", "lib/systemd/system/old.service", "644"]]
 systemd-units = [
   { unit-name = "main" },
   { unit-name = "off", unit-scripts = "units", enable = false },
-  { unit-name = "calm", unit-scripts = "units", start = false, restart-after-upgrade = false, stop-on-upgrade = false },
+  { unit-name = "calm", unit-scripts = "units", start = false,
+    restart-after-upgrade = false, stop-on-upgrade = false },
 ]
 "#,
     );
@@ -116,7 +123,11 @@ systemd-units = [
     ] {
         folder.write(&format!("crates/demo/{path}"), text);
     }
-    let unit = |name: &str, enable: bool, start: bool, restart: bool| json!({ "name": name, "enable": enable, "start": start, "restart": restart });
+    let unit = |name: &str, enable: bool, start: bool, restart: bool| {
+        json!({
+            "name": name, "enable": enable, "start": start, "restart": restart,
+        })
+    };
     assert_eq!(
         folder.planned("--format deb")[0]["services"],
         json!([
@@ -142,6 +153,7 @@ systemd-units = [
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn units_are_only_installed_if_there_is_no_folder_of_scripts() {
     let folder = with_metadata("[package.metadata.deb]\nassets = []\nsystemd-units = {}\n");
     folder.write("crates/demo/systemd/demo.service", UNIT);
@@ -151,6 +163,7 @@ fn units_are_only_installed_if_there_is_no_folder_of_scripts() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_variant_takes_the_crates_units_under_the_crates_name() {
     let folder = with_metadata(&format!(
         "{SCRIPTS}systemd-units = {{}}\n[package.metadata.deb.variants.lite]\n"
@@ -160,6 +173,7 @@ fn a_variant_takes_the_crates_units_under_the_crates_name() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_sysusers_file_is_applied_before_tmpfiles() {
     let folder = with_metadata(&format!("{SCRIPTS}systemd-units = {{}}\n"));
     folder
@@ -181,6 +195,7 @@ fn a_sysusers_file_is_applied_before_tmpfiles() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_mask_left_by_removing_the_old_package_is_lifted_but_the_administrators_is_not() {
     let folder = with_metadata(&format!("{SCRIPTS}systemd-units = {{}}\n"));
     folder.write("crates/demo/debian/service", UNIT);
@@ -200,6 +215,7 @@ fn a_mask_left_by_removing_the_old_package_is_lifted_but_the_administrators_is_n
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_unit_that_is_not_to_be_restarted_is_stopped_before_the_upgrade_and_started_after() {
     let folder = with_metadata(&format!(
         "{SCRIPTS}systemd-units = {{ stop-on-upgrade = true, restart-after-upgrade = false }}\n"

@@ -8,6 +8,7 @@ use crate::support::{Run, assert_has};
 const REPO: &str = "repo --allow-unsigned";
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn a_repository_is_unsigned_only_when_that_is_asked_for() {
     for (table, args) in [("", "repo"), (SIGN, "repo --no-sign")] {
         let folder = versioned(table);
@@ -19,6 +20,7 @@ fn a_repository_is_unsigned_only_when_that_is_asked_for() {
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn stable_takes_only_the_tagged_commit_and_no_channel_takes_another_under_its_version() {
     let folder = versioned("");
     let first = folder.commit("first");
@@ -48,6 +50,7 @@ fn stable_takes_only_the_tagged_commit_and_no_channel_takes_another_under_its_ve
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn a_release_that_lacks_an_architecture_is_refused() {
     let folder = versioned("");
     folder.config(
@@ -65,6 +68,7 @@ fn a_release_that_lacks_an_architecture_is_refused() {
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn a_package_with_its_own_version_goes_through_until_it_changes() {
     let folder = versioned(&format!(
         "depends = ['own']\n{SIGN}\n[package.own]\nversion = '0.7.5'\nchangelog = 'data/log.md'\n\
@@ -112,6 +116,7 @@ fn a_package_with_its_own_version_goes_through_until_it_changes() {
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn a_version_that_clients_would_take_for_older_is_refused() {
     let folder = versioned("epoch = 1");
     folder.ship("1.2.3-1", "");
@@ -123,6 +128,7 @@ fn a_version_that_clients_would_take_for_older_is_refused() {
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn a_mistyped_channel_or_a_part_of_a_repository_is_not_made_a_new_one() {
     let folder = versioned("");
     folder.ship("1.0.0", "--to site");
@@ -146,6 +152,7 @@ fn a_mistyped_channel_or_a_part_of_a_repository_is_not_made_a_new_one() {
 }
 
 #[test]
+#[ignore = "needs gpg, dpkg and rpm"]
 fn an_index_that_is_lost_or_unreadable_is_not_started_afresh() {
     let folder = versioned("");
     folder.ship("1.0.0", "");

@@ -82,6 +82,7 @@ impl Project {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn the_release_gets_the_very_bytes_and_its_notes_once() {
     let project = Project::new();
     assert_has(
@@ -102,6 +103,7 @@ fn the_release_gets_the_very_bytes_and_its_notes_once() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn a_failed_upload_leaves_a_draft_that_the_next_run_finishes() {
     let project = Project::new();
     project.hub.write("break", "SHA256SUMS");
@@ -114,6 +116,7 @@ fn a_failed_upload_leaves_a_draft_that_the_next_run_finishes() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn other_bytes_replace_those_of_a_draft_but_not_published_ones() {
     let project = Project::new();
     let spoil = || {
@@ -147,6 +150,7 @@ fn other_bytes_replace_those_of_a_draft_but_not_published_ones() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn neither_a_pre_release_nor_an_old_branchs_patch_becomes_latest() {
     let project = Project::new();
     for (version, latest) in [
@@ -166,6 +170,7 @@ fn neither_a_pre_release_nor_an_old_branchs_patch_becomes_latest() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn nothing_is_sent_unless_the_files_and_the_tag_are_those_of_the_manifest() {
     let project = Project::new();
     let refused = |args: &str, expected: &str| {
@@ -193,6 +198,7 @@ fn nothing_is_sent_unless_the_files_and_the_tag_are_those_of_the_manifest() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn notes_from_a_file_are_cleaned_and_cut_to_the_limit() {
     let project = Project::new();
     project.folder.write(
@@ -208,6 +214,7 @@ fn notes_from_a_file_are_cleaned_and_cut_to_the_limit() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn a_new_draft_is_waited_for() {
     let project = Project::new();
     project.hub.write("slow", "");
@@ -216,6 +223,7 @@ fn a_new_draft_is_waited_for() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn an_immutable_release_is_refused_before_anything_is_sent() {
     let project = Project::new();
     project.publish("").ok();
@@ -237,6 +245,7 @@ fn an_immutable_release_is_refused_before_anything_is_sent() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn a_draft_is_not_published_with_a_package_of_an_earlier_build() {
     let project = Project::new();
     project.publish("--draft").ok();
@@ -254,6 +263,7 @@ fn a_draft_is_not_published_with_a_package_of_an_earlier_build() {
 }
 
 #[test]
+#[ignore = "needs jq and gpg"]
 fn the_published_checksums_name_the_published_files_and_need_no_key_to_publish() {
     let (project, ring) = (Project::new(), Keyring::plain());
     let folder = &project.folder;

@@ -80,6 +80,7 @@ fn busybox(name: &str) -> Folder {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn each_architecture_is_pulled_from_the_registry_and_runs() {
     let (registry, folder) = (Registry::start(), Folder::workspace());
     let (arches, name) = (&ARCHES[..4], &registry.name);
@@ -122,6 +123,7 @@ fn each_architecture_is_pulled_from_the_registry_and_runs() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn a_second_run_pushes_nothing_and_a_version_keeps_its_bytes() {
     let registry = Registry::start();
     let folder = busybox(&registry.name);
@@ -146,6 +148,7 @@ fn a_second_run_pushes_nothing_and_a_version_keeps_its_bytes() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn latest_moves_only_forward_and_only_to_a_final_release() {
     let registry = Registry::start();
     let folder = busybox(&registry.name);
@@ -164,6 +167,7 @@ fn latest_moves_only_forward_and_only_to_a_final_release() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn an_image_that_names_no_registry_is_not_sent_to_a_default_one() {
     let folder = busybox("demo");
     folder.xship("images").ok();
@@ -175,6 +179,7 @@ fn an_image_that_names_no_registry_is_not_sent_to_a_default_one() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn a_partial_or_uncommitted_release_is_published_only_when_asked_for() {
     let registry = Registry::start();
     let folder = busybox(&registry.name);
@@ -197,6 +202,7 @@ fn a_partial_or_uncommitted_release_is_published_only_when_asked_for() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn an_unchanged_image_from_a_later_commit_leaves_the_published_one() {
     let registry = Registry::start();
     let folder = busybox(&registry.name);
@@ -228,6 +234,7 @@ fn an_unchanged_image_from_a_later_commit_leaves_the_published_one() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn a_final_image_comes_only_from_the_tagged_commit() {
     let registry = Registry::start();
     let folder = busybox(&registry.name);
@@ -247,6 +254,7 @@ fn a_final_image_comes_only_from_the_tagged_commit() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn a_registry_that_denies_reads_gets_nothing_but_a_first_push() {
     let folder = busybox(&format!("{}/acme/demo", super::server::deny()));
     folder.xship("images").ok();
@@ -258,6 +266,7 @@ fn a_registry_that_denies_reads_gets_nothing_but_a_first_push() {
 }
 
 #[test]
+#[ignore = "needs skopeo and docker-registry"]
 fn a_skopeo_that_cannot_keep_digests_fails_the_dry_run() {
     let folder = busybox("localhost/demo");
     folder.xship("images").ok();

@@ -22,6 +22,7 @@ fn served(ring: &Keyring) -> Folder {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn clients_that_check_signatures_install_upgrade_and_go_back() {
     let with_subkey = Keyring::new("rsa2048 cert never", "", "");
     with_subkey.add_subkey("rsa2048 sign never", "");
@@ -53,6 +54,7 @@ fn clients_that_check_signatures_install_upgrade_and_go_back() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn clients_refuse_a_tampered_package_or_index() {
     let folder = served(&Keyring::plain());
     let flip = |path: &str| {
@@ -96,6 +98,7 @@ fn clients_refuse_a_tampered_package_or_index() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_pre_release_reaches_testing_alone_until_it_is_promoted() {
     let folder = versioned("arches = ['all']");
     let top = folder.join("my répo");
@@ -119,6 +122,7 @@ fn a_pre_release_reaches_testing_alone_until_it_is_promoted() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn each_architecture_gets_its_own_package_and_its_dependencies() {
     let folder = versioned(
         "epoch = 2\ndepends = ['common >= 1.0']\n[package.common]\narches = ['all']\n\
@@ -152,6 +156,7 @@ fn each_architecture_gets_its_own_package_and_its_dependencies() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn the_indexes_say_what_createrepo_and_apt_ftparchive_say() {
     let folder = crate::release::package(
         r#"summary = "Fish & <chips> \"hot\""
@@ -211,6 +216,7 @@ fn the_indexes_say_what_createrepo_and_apt_ftparchive_say() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_change_of_key_must_be_asked_for_and_reaches_every_channel() {
     let folder = served(&Keyring::plain());
     let before = folder.snapshot("dist/repo");
@@ -241,6 +247,7 @@ fn a_change_of_key_must_be_asked_for_and_reaches_every_channel() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn apt_is_quiet_on_a_client_that_has_added_other_architectures() {
     let folder = versioned("");
     folder.ship("1.0.0", "");

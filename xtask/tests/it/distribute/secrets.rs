@@ -5,6 +5,7 @@ use super::versioned;
 use crate::support::{Run, assert_has, assert_lacks};
 
 #[test]
+#[ignore = "needs gpg"]
 fn no_child_of_any_command_gets_a_variable_that_the_key_names() {
     let ring = Keyring::plain();
     let folder = versioned(
@@ -49,6 +50,7 @@ fn no_child_of_any_command_gets_a_variable_that_the_key_names() {
 }
 
 #[test]
+#[ignore = "needs gpg"]
 fn a_key_below_a_general_variable_leaves_that_variable_to_other_programs() {
     let folder = versioned("[sign]\nkey = '{{ env.RUNNER_TEMP }}/key.asc'");
     let prepare = "[release]\nprepare = [['printenv', 'RUNNER_TEMP']]";

@@ -29,6 +29,7 @@ fn assert_signed(folder: &Folder, ring: &Keyring, by: &str) {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn rsa_and_ed25519_keys_sign_the_same_bytes_on_every_run() {
     for algorithm in ["rsa2048", "ed25519"] {
         let ring = Keyring::new(&format!("{algorithm} sign 1y"), "open sésame", "");
@@ -44,6 +45,7 @@ fn rsa_and_ed25519_keys_sign_the_same_bytes_on_every_run() {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn the_newest_valid_subkey_signs_though_the_primary_secret_is_kept_back() {
     let ring = Keyring::new("ed25519 cert never", "pass", LONG_AGO);
     let at = |year: u32| format!("--faked-system-time {year}0101T000000!");
@@ -58,6 +60,7 @@ fn the_newest_valid_subkey_signs_though_the_primary_secret_is_kept_back() {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn a_variable_gives_the_key_as_a_path_or_as_text_and_is_never_printed() {
     let (ring, folder) = (Keyring::plain(), versioned("[sign]\nkey = '{{ env.KEY }}'"));
     ring.give_to(&folder);
@@ -96,6 +99,7 @@ fn a_variable_gives_the_key_as_a_path_or_as_text_and_is_never_printed() {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn a_key_that_cannot_sign_fails_before_compiling() {
     let folder = versioned(&format!("bins = ['demo']\n{SIGN}"));
     let refused = |ring: &Keyring, how: &str, passphrase: &str, expected: &str| {
@@ -133,6 +137,7 @@ fn a_key_that_cannot_sign_fails_before_compiling() {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn an_expired_key_signs_again_once_it_is_extended() {
     let (ring, folder) = (
         Keyring::new("ed25519 sign 1d", "", LONG_AGO),
@@ -146,6 +151,7 @@ fn an_expired_key_signs_again_once_it_is_extended() {
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn a_key_certified_with_sha1_is_refused_until_it_is_renewed_as_the_error_says() {
     let sha1 = format!("{LONG_AGO} --allow-weak-key-signatures --cert-digest-algo SHA1");
     let old_subkey = Keyring::new("rsa2048 cert never", "", LONG_AGO);
@@ -165,6 +171,7 @@ fn a_key_certified_with_sha1_is_refused_until_it_is_renewed_as_the_error_says() 
 }
 
 #[test]
+#[ignore = "needs gpg and rpm"]
 fn a_strong_subkey_does_not_make_up_for_a_weak_primary_key() {
     for kind in ["rsa1024", "dsa1024"] {
         let ring = Keyring::new(&format!("{kind} cert never"), "", "");

@@ -28,6 +28,7 @@ fn repo_on(folder: &Folder, day: u32) {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_version_keeps_its_bytes_in_every_channel() {
     let folder = versioned("");
     folder.ship("1.0.0", "");
@@ -57,6 +58,7 @@ fn a_version_keeps_its_bytes_in_every_channel() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn mistakes_are_named_and_change_nothing() {
     let folder = versioned("");
     assert_has(
@@ -109,6 +111,7 @@ fn mistakes_are_named_and_change_nothing() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_run_killed_at_any_rename_leaves_each_index_whole_and_the_next_finishes() {
     let (ring, folder) = (Keyring::plain(), versioned(SIGN));
     ring.give_to(&folder);
@@ -151,6 +154,7 @@ fn a_run_killed_at_any_rename_leaves_each_index_whole_and_the_next_finishes() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_client_that_began_before_an_update_finds_the_old_index_for_a_week() {
     let folder = versioned("");
     let add = |version: &str, day| {
@@ -182,6 +186,7 @@ fn a_client_that_began_before_an_update_finds_the_old_index_for_a_week() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn runs_at_the_same_time_lose_no_package() {
     let folder = versioned("");
     let versions = ["1.0.0", "1.1.0", "1.2.0"];
@@ -209,6 +214,7 @@ fn runs_at_the_same_time_lose_no_package() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn adding_to_two_thousand_packages_reads_none_of_them() {
     let folder = versioned("");
     folder.ship("1.0.0", "");
@@ -237,6 +243,7 @@ fn adding_to_two_thousand_packages_reads_none_of_them() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_channel_that_is_a_link_is_not_written_through() {
     let folder = versioned("");
     folder.ship("1.0.0", "--channel v1");
@@ -251,6 +258,7 @@ fn a_channel_that_is_a_link_is_not_written_through() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_catalogue_that_was_edited_is_not_signed() {
     let (folder, ring) = (versioned(SIGN), Keyring::plain());
     ring.give_to(&folder);
@@ -272,6 +280,7 @@ fn a_catalogue_that_was_edited_is_not_signed() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_subkey_that_clients_lack_or_still_need_must_be_asked_for() {
     let (folder, ring) = (versioned(SIGN), Keyring::new("ed25519 cert never", "", ""));
     let first = ring.add_subkey("ed25519 sign never", "");
@@ -293,6 +302,7 @@ fn a_subkey_that_clients_lack_or_still_need_must_be_asked_for() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_build_of_uncommitted_changes_is_refused() {
     let folder = versioned("");
     folder.commit("first");
@@ -306,6 +316,7 @@ fn a_build_of_uncommitted_changes_is_refused() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn many_releases_in_one_week_leave_a_bounded_number_of_indexes() {
     let folder = versioned("");
     let counts: Vec<_> = (0..14)
@@ -322,6 +333,7 @@ fn many_releases_in_one_week_leave_a_bounded_number_of_indexes() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_new_expiry_is_a_change_of_key_for_dnf_and_the_errors_steps_work() {
     let (folder, ring) = (versioned(SIGN), Keyring::new("ed25519 sign 1y", "", ""));
     ring.give_to(&folder);

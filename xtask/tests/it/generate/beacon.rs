@@ -16,11 +16,15 @@ impl Drop for Agent {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn beaconctl_reports_the_agents_status_in_each_language() {
     let folder = Folder::new();
     let manifest = repository().join("Cargo.toml");
     folder
-        .run(&format!("cargo build --offline --manifest-path '{manifest}' --target-dir . -p beaconctl -p beacon-agent"))
+        .run(&format!(
+            "cargo build --offline --manifest-path '{manifest}' --target-dir . \
+             -p beaconctl -p beacon-agent"
+        ))
         .ok();
     folder.write("agent.toml", "name = \"north\"\nsocket = \"agent.sock\"\n");
     let mut agent = folder.command(folder.join("debug/beacon-agent"));

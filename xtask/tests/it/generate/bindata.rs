@@ -28,10 +28,12 @@ fn main() {
     println!("{}", tr!("Hello, {name}! {{ok}}", name));
     println!("{}", tr!("menu" => "Open"));
     for count in [1, files.len()] {
-        println!("{}", tr!("{n} file in {dir}" | "{n} files in {dir}" % count, dir = name.replace("dir", "n"),));
+        println!("{}", tr!("{n} file in {dir}" | "{n} files in {dir}" % count,
+            dir = name.replace("dir", "n"),));
     }
     println!("{}", tr!("x" => "{n} cat" | "{n} cats and {unknown}" % 2));
-    println!("{} {:?}", Translator::new("fr").pgettext("menu", "Open"), messages::locales().collect::<Vec<_>>());
+    println!("{} {:?}", Translator::new("fr").pgettext("menu", "Open"),
+        messages::locales().collect::<Vec<_>>());
 }
 "#,
     );
@@ -46,7 +48,8 @@ fn main() {
         .ok();
     assert_eq!(
         said,
-        "{ok} Hallo, {dir}!\nÖffnen\nin {n} eine Datei\nin {n} 3 Dateien\n2 cats and {unknown}\nOpen [\"de\"]\n"
+        "{ok} Hallo, {dir}!\nÖffnen\nin {n} eine Datei\nin {n} 3 Dateien\n\
+         2 cats and {unknown}\nOpen [\"de\"]\n"
     );
 }
 
@@ -147,6 +150,7 @@ fn a_file_that_someone_wrote_is_never_taken_for_bindata() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_catalogue_named_by_its_script_serves_the_locales_that_systems_have() {
     let folder =
         translated("mod messages; fn main() { print!(\"{}\", messages::gettext(\"a\")); }");

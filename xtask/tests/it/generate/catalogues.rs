@@ -184,7 +184,10 @@ fn fuzzy_obsolete_and_empty_entries_are_left_out_and_counted() {
     crate::support::assert_lacks(&folder.read(BINDATA), &["UNSICHER", "HALB", "ALT"]);
     assert_eq!(
         folder.xship("translations coverage --json").json()["coverage"],
-        json!([{ "domain": "demo", "locale": "de", "total": 4, "translated": 1, "fuzzy": 1, "untranslated": 2, "obsolete": 1 }])
+        json!([{
+            "domain": "demo", "locale": "de", "total": 4,
+            "translated": 1, "fuzzy": 1, "untranslated": 2, "obsolete": 1,
+        }])
     );
     assert_has(
         &folder.xship("translations coverage").ok(),

@@ -8,10 +8,14 @@ use crate::support::{Run, assert_has, assert_lacks};
 /// Copies "my schema" to "my gen", and logs each run in target/.
 fn copier() -> Folder {
     let folder = Folder::workspace();
-    folder.config("[codegen.copy]\nrun = [\"./my tools/copy\", \"{{ out }}\"]\ninputs = [\"my schema/**\"]\noutput = \"my gen\"\n");
+    folder.config(
+        "[codegen.copy]\nrun = [\"./my tools/copy\", \"{{ out }}\"]\n\
+         inputs = [\"my schema/**\"]\noutput = \"my gen\"\n",
+    );
     folder.write_executable(
         "my tools/copy",
-        "#!/bin/sh -e\ntest -z \"$(ls -A \"$1\")\"\nmkdir -p target\necho >> target/runs\ncp -R 'my schema/.' \"$1\"\n",
+        "#!/bin/sh -e\ntest -z \"$(ls -A \"$1\")\"\nmkdir -p target\necho >> target/runs\n\
+         cp -R 'my schema/.' \"$1\"\n",
     );
     folder
         .write("my schema/a b.txt", "a\n")

@@ -15,6 +15,7 @@ fn entries(folder: &Folder) -> String {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn finds_our_calls_and_those_of_gettext_rs_and_tr_by_their_tokens() {
     let folder = translated(
         r####"
@@ -22,7 +23,8 @@ fn finds_our_calls_and_those_of_gettext_rs_and_tr_by_their_tokens() {
 fn gettext(id: &str) {}
 fn main() {
     // gettext("in a comment")
-    let _ = ("gettext(\"in a string\")", '"', gettext(variable), my_gettext("other"), tr("function"));
+    let _ = ("gettext(\"in a string\")", '"', gettext(variable),
+        my_gettext("other"), tr("function"));
     messages::gettext(r#"a "raw""#);
     println!("{}", gettext!("b \u{e4}\x21 \
                              joined", gettext("c")));
@@ -31,7 +33,8 @@ fn main() {
     npgettext("menu", "f", "fs", n);
     dcngettext("demo", "g", "gs", n, category);
     dgettext("elsewhere", "another domain");
-    tr!("h"); tr!["door" => "i {}", x]; tr! { "j" | "js" % a.len() }; tr!("door" => "k" | "ks" % n, dir);
+    tr!("h"); tr!["door" => "i {}", x]; tr! { "j" | "js" % a.len() };
+    tr!("door" => "k" | "ks" % n, dir);
     gettext("d");
     t!(locale, "l", "ls");
 }
@@ -54,6 +57,7 @@ msgid "l" msgid_plural "ls""#;
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_comment_for_translators_goes_with_the_next_message_of_its_statement() {
     let folder = translated(
         r#"fn main() {
@@ -71,7 +75,8 @@ fn a_comment_for_translators_goes_with_the_next_message_of_its_statement() {
     gettext(/* translators: as in C:\ */ "d");
 }"#,
     );
-    let expected = "#. TRANSLATORS: a verb, #. not a noun. msgid \"a\"\nmsgid \"b\"\nmsgid \"c\"\n#. translators: as in C:\\\nmsgid \"d\"";
+    let expected = "#. TRANSLATORS: a verb, #. not a noun. msgid \"a\"\nmsgid \"b\"\nmsgid \"c\"\n\
+                    #. translators: as in C:\\\nmsgid \"d\"";
     assert_eq!(entries(&folder), expected);
 }
 
@@ -143,6 +148,7 @@ fn a_mistyped_source_path_does_not_make_every_message_obsolete() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn no_depth_of_brackets_uses_up_the_stack() {
     let folder = translated(&format!(
         "{}tr!(\"deep\"){}",

@@ -46,6 +46,7 @@ fn runs_that_write_take_turns_and_each_sees_the_others_work() {
 }
 
 #[test]
+#[ignore = "needs root"]
 fn a_full_disk_changes_no_file() {
     let (folder, disk) = (two_pins(), Folder::new());
     // There is room for the small file, but not for a second copy of the large one.

@@ -19,10 +19,12 @@ fn merged(source: &str, entries: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn translations_comments_and_layout_are_kept_and_unused_ones_come_back() {
     let kept = "# Ask Kim.\n#: old.rs:1\n#, max-length:9\nmsgid \"b\"\nmsgstr \"\"\n\"B\"  \"e\"\n";
     let before = format!(
-        "{kept}\n# Rare.\nmsgid \"gone\"\nmsgstr \"weg\"\n\nmsgid \"never\"\nmsgstr \"\"\n\n# The end.\n"
+        "{kept}\n# Rare.\nmsgid \"gone\"\nmsgstr \"weg\"\n\nmsgid \"never\"\nmsgstr \"\"\n\n\
+         # The end.\n"
     );
     let after = merged("tr!(\"b\"); tr!(\"a\" | \"as\" % n);", &before);
     let added = "msgid \"a\"\nmsgid_plural \"as\"\nmsgstr[0] \"\"\nmsgstr[1] \"\"\n";
@@ -40,6 +42,7 @@ fn translations_comments_and_layout_are_kept_and_unused_ones_come_back() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_reworded_message_is_offered_its_old_translation_as_fuzzy() {
     let after = merged(
         "tr!(\"cannot open the file {file}\"); tr!(\"the end\");",
@@ -48,7 +51,8 @@ fn a_reworded_message_is_offered_its_old_translation_as_fuzzy() {
     assert_has(
         &after,
         &[
-            "#, fuzzy, rust-format\n#| msgid \"cannot open file {path}\"\nmsgid \"cannot open the file {file}\"\nmsgstr \"kann {path} nicht öffnen\"\n",
+            "#, fuzzy, rust-format\n#| msgid \"cannot open file {path}\"\n\
+             msgid \"cannot open the file {file}\"\nmsgstr \"kann {path} nicht öffnen\"\n",
             "msgid \"the end\"\nmsgstr \"\"\n",
             "#~ msgid \"cannot open file {path}\"",
         ],
@@ -56,6 +60,7 @@ fn a_reworded_message_is_offered_its_old_translation_as_fuzzy() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_change_between_singular_and_plural_keeps_every_form_for_review() {
     let plural = |id: &str| {
         format!("msgid \"{id}\"\nmsgid_plural \"old\"\nmsgstr[0] \"eins\"\nmsgstr[1] \"viele\"\n")
@@ -77,6 +82,7 @@ fn a_change_between_singular_and_plural_keeps_every_form_for_review() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_catalogue_that_a_translators_tool_has_saved_is_not_stale() {
     let long = "word ".repeat(40);
     let folder = translated(&format!(
@@ -102,6 +108,7 @@ fn a_catalogue_that_a_translators_tool_has_saved_is_not_stale() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn an_empty_file_becomes_a_catalogue() {
     let folder = translated("tr!(\"ä\" | \"äs\" % n);");
     folder

@@ -17,7 +17,8 @@ use std::os::unix::fs::MetadataExt;
 
 use crate::support::Folder;
 
-const DOMAIN: &str = "[translations.demo]\nsources = [\"crates/demo/src\"]\nbindata = \"crates/demo/src/messages.rs\"\n";
+const DOMAIN: &str = "[translations.demo]\nsources = [\"crates/demo/src\"]\n\
+                      bindata = \"crates/demo/src/messages.rs\"\n";
 const MAIN: &str = "crates/demo/src/main.rs";
 const BINDATA: &str = "crates/demo/src/messages.rs";
 const TEMPLATE: &str = "translations/demo/template.pot";
@@ -42,7 +43,8 @@ fn with_catalogue(text: impl AsRef<[u8]>) -> Folder {
 /// A catalogue with its rule on line 4, and `entries` from line 6.
 fn catalogue(rule: &str, entries: &str) -> String {
     format!(
-        "msgid \"\"\nmsgstr \"\"\n\"Content-Type: text/plain; charset=UTF-8\\n\"\n\"Plural-Forms: {rule}\\n\"\n\n{entries}"
+        "msgid \"\"\nmsgstr \"\"\n\"Content-Type: text/plain; charset=UTF-8\\n\"\n\
+         \"Plural-Forms: {rule}\\n\"\n\n{entries}"
     )
 }
 

@@ -39,7 +39,8 @@ impl Oracle {
     /// Compares every look-up of the messages of `listed`, and counts those that are translated.
     #[track_caller]
     fn agrees(&self, listed: &str, environment: &[(&str, &str)]) -> usize {
-        // The C library translates only under an installed locale, and any will do under a new name.
+        // The C library translates only under an installed locale, and any will do under a new
+        // name.
         for (_, locale) in environment
             .iter()
             .filter(|(_, value)| value.contains(".UTF-8"))
@@ -71,10 +72,7 @@ impl Oracle {
 
 fn public_catalogues() -> Vec<(String, String)> {
     let folder = repository().join("../shared/po");
-    if !folder.is_dir() {
-        eprintln!("skipped: there are no public catalogues in {folder}");
-        return Vec::new();
-    }
+    assert!(folder.is_dir(), "there are no catalogues in {folder}");
     let read = |name: &str| {
         let text = std::fs::read_to_string(folder.join(format!("{name}.po"))).unwrap();
         (name.split_once('.').unwrap().1.to_owned(), text)
@@ -90,11 +88,9 @@ fn public_catalogues() -> Vec<(String, String)> {
 }
 
 #[test]
+#[ignore = "needs gettext and the catalogues in ../shared/po"]
 fn every_look_up_in_the_public_catalogues_equals_gettexts() {
     let catalogues = public_catalogues();
-    if catalogues.is_empty() {
-        return;
-    }
     let oracle = Oracle::new(&catalogues);
     let counts: Vec<_> = catalogues
         .iter()
@@ -104,6 +100,7 @@ fn every_look_up_in_the_public_catalogues_equals_gettexts() {
 }
 
 #[test]
+#[ignore = "needs gettext and the catalogues in ../shared/po"]
 fn public_catalogues_survive_losing_and_regaining_every_message() {
     for (locale, text) in public_catalogues() {
         let folder = translated("fn main() { gettext(\"something else\"); }");
@@ -125,6 +122,7 @@ fn public_catalogues_survive_losing_and_regaining_every_message() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn fuzzy_obsolete_empty_and_odd_entries_are_looked_up_as_gettext_does() {
     let entries = r#"
 msgid "a" msgstr "plain" # and a comment
@@ -159,6 +157,7 @@ msgstr ""
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn the_locale_is_chosen_from_the_environment_as_gettext_chooses_it() {
     let entry = |locale: &str, ids: &[&str]| {
         let entries: String = ids
@@ -219,14 +218,18 @@ fn numbered(rule: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn any_plural_rule_compiles_to_rust_that_means_what_the_c_means() {
     let leaf = prop_oneof![Just("n".to_owned()), "[0-9]|[1-9][0-9]|4000000000"];
     let expression = leaf.prop_recursive(5, 40, 3, |inner| {
+        let operator = r"\|\||&&|==|!=|<=|>=|<|>|\+|-|\*";
+        let binary = (inner.clone(), operator, inner.clone());
+        let ternary = [inner.clone(), inner.clone(), inner.clone()];
         prop_oneof![
-            4 => (inner.clone(), r"\|\||&&|==|!=|<=|>=|<|>|\+|-|\*", inner.clone()).prop_map(|(a, op, b)| format!("{a} {op} {b}")),
+            4 => binary.prop_map(|(a, op, b)| format!("{a} {op} {b}")),
             2 => (inner.clone(), "[/%][1-9]").prop_map(|(a, by)| format!("{a}{by}")),
-            1 => (inner.clone(), "!?").prop_map(|(a, not)| format!("{not}({a})")),
-            1 => [inner.clone(), inner.clone(), inner].prop_map(|[a, b, c]| format!("{a} ? {b} : {c}")),
+            1 => (inner, "!?").prop_map(|(a, not)| format!("{not}({a})")),
+            1 => ternary.prop_map(|[a, b, c]| format!("{a} ? {b} : {c}")),
         ]
     });
     let mut runner = TestRunner::new(seeded(1));
@@ -246,6 +249,7 @@ fn any_plural_rule_compiles_to_rust_that_means_what_the_c_means() {
 }
 
 #[test]
+#[ignore = "needs gettext"]
 fn a_new_catalogue_has_the_plural_rule_that_msginit_would_give_it() {
     let folder = translated("fn main() { ngettext(\"one\", \"many\", 1); }");
     let rule_in = |path: &str| {

@@ -53,7 +53,8 @@ fn every_stale_mention_is_reported_and_then_mended() {
 #[test]
 fn setting_a_pin_keeps_each_places_spelling_and_every_other_byte() {
     let folder = Folder::workspace();
-    let pins = "\u{feff}# Ä\r\n[tool]\r\nversion  =  '1.0.0' # why\r\nrefs = [{ path = 'link', match = 'tool={{ version }}' }]";
+    let pins = "\u{feff}# Ä\r\n[tool]\r\nversion  =  '1.0.0' # why\r\n\
+                refs = [{ path = 'link', match = 'tool={{ version }}' }]";
     let script = |version: &str| {
         [
             b"\xef\xbb\xbf\xe4 tool=v",

@@ -6,7 +6,10 @@ use crate::support::{Run, assert_has, assert_lacks};
 /// A workspace that uses all three steps, with nothing stale.
 fn fresh() -> Folder {
     let folder = translated("fn main() { tr!(\"a\"); }");
-    folder.config(&format!("{DOMAIN}[codegen.copy]\nrun = ['cp', '-R', 'schema/.', '{{{{ out }}}}']\ninputs = ['schema']\noutput = 'gen'\n"));
+    folder.config(&format!(
+        "{DOMAIN}[codegen.copy]\nrun = ['cp', '-R', 'schema/.', '{{{{ out }}}}']\n\
+         inputs = ['schema']\noutput = 'gen'\n"
+    ));
     folder.write(
         "build/pins.toml",
         "[tool]\nversion = '2'\nrefs = [{ path = 'a,b.md', match = 'tool {{ version }}' }]\n",
@@ -109,7 +112,8 @@ fn under_github_actions_each_problem_is_an_annotation() {
     assert_has(
         &annotations(&folder),
         &[
-            "\n::error title=xship,file=a%2Cb.md,line=2::a,b.md has 1 where the pin `tool` calls for 2%0Arun `cargo xtask pins`\n",
+            "\n::error title=xship,file=a%2Cb.md,line=2::a,b.md has 1 where the pin `tool` \
+             calls for 2%0Arun `cargo xtask pins`\n",
             "\n::error title=xship,file=gen/two::gen/two is missing%0A",
         ],
     );
@@ -157,10 +161,11 @@ fn a_mistake_in_a_package_is_in_the_same_report() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn release_refuses_stale_files_unless_told_to_go_on() {
     let folder = stale();
-    let package = "[release]\nmaintainer = 'A <a@example.org>'\n[package.words]\nbins = []\narches = ['all']\n\
-        summary = 'Words'\nlicense = 'MIT'\ntranslations = ['demo']\n";
+    let package = "[release]\nmaintainer = 'A <a@example.org>'\n[package.words]\nbins = []\n\
+         arches = ['all']\nsummary = 'Words'\nlicense = 'MIT'\ntranslations = ['demo']\n";
     folder.config(&(folder.read("build/release.toml") + package));
     assert_has(
         &folder.xship("debs").fails(),

@@ -88,6 +88,7 @@ fn refuses_a_version_that_rpm_would_take_for_older_than_the_last() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn snapshots_on_both_sides_sort_around_the_releases() {
     let repo = Repo::new();
     let snapshot = || {

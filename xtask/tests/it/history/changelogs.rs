@@ -35,6 +35,7 @@ fn compare_links_follow_the_release() {
 }
 
 #[test]
+#[ignore = "needs rpm"]
 fn the_changelog_that_there_is_gets_the_note_and_gives_it_to_the_rpm() {
     let config = "[release]\nlinker = 'system'\narches = ['amd64']\nformats = ['rpm']\n";
     for (path, more) in [

@@ -6,6 +6,7 @@ use super::fixture::{Repo, block};
 use crate::support::assert_has;
 
 #[test]
+#[ignore = "needs jq"]
 fn fills_in_what_the_commits_lack_and_no_more() {
     let repo = Repo::new();
     repo.merge(1, "A title alone");
@@ -48,6 +49,7 @@ fn fills_in_what_the_commits_lack_and_no_more() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn asks_in_batches_and_only_once_unless_told_to_refresh() {
     let repo = Repo::new();
     let mut pulls = Map::new();
@@ -99,6 +101,7 @@ fn exhausted(reset: i64) -> String {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn waits_out_a_short_rate_limit_and_a_server_error() {
     let repo = one_pull();
     let secondary =
@@ -113,6 +116,7 @@ fn waits_out_a_short_rate_limit_and_a_server_error() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn stops_at_a_long_rate_limit_or_a_refusal_and_caches_neither() {
     let repo = one_pull();
     repo.outside.write(
@@ -128,6 +132,7 @@ fn stops_at_a_long_rate_limit_or_a_refusal_and_caches_neither() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_pick_takes_exactly_the_commits_that_github_rebased_or_squashed() {
     let repo = Repo::new();
     repo.change("unwanted", "", "Pushed directly");
@@ -153,6 +158,7 @@ fn a_pick_takes_exactly_the_commits_that_github_rebased_or_squashed() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_backport_that_only_github_knows_of_is_followed() {
     let repo = Repo::new();
     repo.squash(9, "Mend it", "");
@@ -165,6 +171,7 @@ fn a_backport_that_only_github_knows_of_is_followed() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn a_note_in_the_body_wins_over_a_conventional_title() {
     let repo = one_pull();
     repo.config("[notes]\nconventional = true");

@@ -147,6 +147,7 @@ fn groups_by_kind_with_action_required_first() {
 }
 
 #[test]
+#[ignore = "needs cmark-gfm"]
 fn a_note_stays_text_under_its_own_bullet() {
     let repo = Repo::new();
     let note =

@@ -291,6 +291,7 @@ fn a_backport_adapted_by_hand_is_known_by_its_author_date_and_subject() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn opens_a_pull_request_from_the_fork_with_the_original_notes() {
     let repo = Repo::with(|work| {
         work.config("[git]\nfork = \"mine\"\nrepository = \"git.example.org/acme/demo\"");

@@ -47,6 +47,7 @@ const SETTINGS: &str = r#"
 "#;
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn git_settings_and_hooks_confuse_no_command_and_signing_is_honoured() {
     let repo = Repo::new();
     repo.outside

@@ -8,6 +8,7 @@ const PINS: &str = "[go]\nversion = \"1.9.1\"\n\
 const CONFIG: &str = "[release]\nlinker = \"system\"\narches = [\"amd64\"]\n";
 
 #[test]
+#[ignore = "needs jq"]
 fn a_toolchain_bump_and_a_fix_go_from_main_into_a_patch_releases_changelog() {
     let guide = std::fs::read_to_string(repository().join("docs/release-manager.md")).unwrap();
     let mut scripts = guide.split("```sh\n").skip(1);

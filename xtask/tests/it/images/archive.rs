@@ -8,12 +8,14 @@ use crate::support::{assert_has, assert_lacks};
 const START: &str = "entrypoint = ['/opt/sh']";
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn the_config_and_the_annotations_say_what_the_table_does() {
     let folder = shell_image(
         "",
         "",
-        "entrypoint = ['/opt/sh', '-c']\ncmd = [' echo {{ version }} ']\nuser = 1000\nworkdir = '/work'\n\
-        ports = [80, '53/UDP']\nvolumes = ['/data']\nenv.ARCH = '{{ arch }}'\nlabels.team = 'a \"b\"'",
+        "entrypoint = ['/opt/sh', '-c']\ncmd = [' echo {{ version }} ']\nuser = 1000\n\
+         workdir = '/work'\nports = [80, '53/UDP']\nvolumes = ['/data']\n\
+         env.ARCH = '{{ arch }}'\nlabels.team = 'a \"b\"'",
     );
     let commit = folder.commit("first");
     let archive = folder.release("").find("app", "oci", "all");
@@ -55,6 +57,7 @@ fn the_config_and_the_annotations_say_what_the_table_does() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn podman_loads_the_archive_and_so_does_a_reader_of_dockers_format() {
     let folder = shell_image(
         "",
@@ -63,7 +66,8 @@ fn podman_loads_the_archive_and_so_does_a_reader_of_dockers_format() {
     );
     let archive = folder.release("--format oci").find("app", "oci", "all");
     let podman = format!(
-        "podman --root {0}/root --runroot {0}/run --tmpdir {0}/tmp --storage-driver vfs --events-backend none --cgroup-manager cgroupfs",
+        "podman --root {0}/root --runroot {0}/run --tmpdir {0}/tmp --storage-driver vfs \
+         --events-backend none --cgroup-manager cgroupfs",
         folder.path
     );
     assert_has(
@@ -80,12 +84,15 @@ fn podman_loads_the_archive_and_so_does_a_reader_of_dockers_format() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn declared_users_exist_and_own_their_files_and_capabilities_are_kept() {
     let caps = "cap_net_bind_service,cap_bpf=ep";
     let folder = shell_image(
-        "users = [{ name = 'web', home = '/srv/web', groups = ['logs'] }, { name = 'db', uid = 999 }]",
+        "users = [{ name = 'web', home = '/srv/web', groups = ['logs'] }, { name = 'db', \
+         uid = 999 }]",
         &format!(
-            "{{ dir = '/srv/web', owner = 'web', group = 'logs', mode = '0750' }}, {{ src = 'data/busybox', dst = '/opt/net', caps = '{caps}' }}"
+            "{{ dir = '/srv/web', owner = 'web', group = 'logs', mode = '0750' }}, \
+             {{ src = 'data/busybox', dst = '/opt/net', caps = '{caps}' }}"
         ),
         &format!("{START}\nuser = 'web'"),
     );
@@ -107,6 +114,7 @@ fn declared_users_exist_and_own_their_files_and_capabilities_are_kept() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn only_the_newest_stable_release_moves_latest() {
     let folder = shell_image("", "", START);
     let names = |args: &str| references(&folder.release(&format!("--format oci {args}"))).join(" ");
@@ -134,6 +142,7 @@ fn only_the_newest_stable_release_moves_latest() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn an_unchanged_image_is_kept_and_a_changed_one_equals_a_clean_build() {
     let folder = shell_image("", "{ src = 'data/file', dst = '/opt/' }", START);
     folder.xship("images").ok();
@@ -152,12 +161,14 @@ fn an_unchanged_image_is_kept_and_a_changed_one_equals_a_clean_build() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn an_image_holds_all_its_packages_whichever_one_is_asked_for() {
     let folder = shell_image(
         "",
         "",
         &format!(
-            "{START}\npackages = ['app', 'data']\n[package.data]\narches = ['all']\nformats = ['oci']\nfiles = [{{ src = 'data/file', dst = '/opt/' }}]"
+            "{START}\npackages = ['app', 'data']\n[package.data]\narches = ['all']\n\
+             formats = ['oci']\nfiles = [{{ src = 'data/file', dst = '/opt/' }}]"
         ),
     );
     let one = folder.release("-p data");
@@ -170,6 +181,7 @@ fn an_image_holds_all_its_packages_whichever_one_is_asked_for() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_users_ids_do_not_depend_on_the_others_and_the_config_holds_numbers() {
     for (users, user, expected) in [
         ("'web'", "web", "34102"),
@@ -195,6 +207,7 @@ fn a_users_ids_do_not_depend_on_the_others_and_the_config_holds_numbers() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn an_image_holds_what_its_packages_depend_on_in_the_release() {
     let package = |name: &str, keys: &str| {
         format!(
@@ -228,6 +241,7 @@ fn an_image_holds_what_its_packages_depend_on_in_the_release() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_template_with_cr_line_ends_gives_the_same_image_as_a_clean_one() {
     let files = "{ src = 'data/unit', dst = '/opt/', template = true }";
     let folder = shell_image("", files, START);

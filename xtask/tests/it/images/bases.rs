@@ -6,13 +6,16 @@ use super::shell_image;
 use crate::support::{Folder, assert_has, assert_lacks};
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_bases_links_folders_accounts_and_settings_survive() {
     let folder = shell_image(
         "users = ['web']",
         "{ src = 'data/file', dst = '/lib/app/file' }, { src = 'data/file', dst = '/tmp/file' }",
         "base = 'oci:base/b:v1'\nentrypoint = ['sh']\nenv.A = 'new'",
     );
-    let script = "mkdir -p usr/lib etc; mkdir -m 1777 tmp; ln -s usr/lib lib; echo old >usr/lib/old; printf 'root:x:0:0::/:\\nold:x:999:9::/:' >etc/passwd";
+    let script = "mkdir -p usr/lib etc; mkdir -m 1777 tmp; ln -s usr/lib lib; \
+                  echo old >usr/lib/old; \
+                  printf 'root:x:0:0::/:\\nold:x:999:9::/:' >etc/passwd";
     folder.make_base(
         "b",
         "amd64",
@@ -47,6 +50,7 @@ fn a_bases_links_folders_accounts_and_settings_survive() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn what_a_later_layer_deletes_is_gone() {
     for (whiteout, starts) in [
         (".wh.sh", false),
@@ -69,6 +73,7 @@ fn what_a_later_layer_deletes_is_gone() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_wrong_or_damaged_base_is_refused() {
     let folder = shell_image("", "", "base = 'oci:base/b'\nentrypoint = ['/opt/sh']");
     let refused = |part| {
@@ -97,6 +102,7 @@ fn a_wrong_or_damaged_base_is_refused() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_program_is_held_to_the_libraries_of_its_base() {
     let folder = Folder::workspace();
     folder.config("[release]\narches = ['amd64']\nlinker = 'system'\n[image.demo]\n");
@@ -111,7 +117,8 @@ fn a_program_is_held_to_the_libraries_of_its_base() {
     );
     assert_lacks(&said, &["Compiling"]);
 
-    let glibc = "mkdir lib lib64; cp -L /lib64/ld-linux* lib64; cp -L /usr/lib/x86_64-linux-gnu/libc.so.6 lib";
+    let glibc = "mkdir lib lib64; cp -L /lib64/ld-linux* lib64; \
+                 cp -L /usr/lib/x86_64-linux-gnu/libc.so.6 lib";
     folder.make_base(
         "b",
         "amd64",
@@ -151,6 +158,7 @@ fn a_program_is_held_to_the_libraries_of_its_base() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn a_static_program_starts_on_scratch() {
     let folder = Folder::workspace();
     folder.config("[release]\narches = ['arm64']\n[arch.arm64]\ntarget = 'musl'\n[image.demo]\n");

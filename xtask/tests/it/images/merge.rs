@@ -9,15 +9,18 @@ fn two_arches(more: &str) -> Folder {
         .write(".gitignore", "/*/\n!/build/\n!/crates/\n!/data/\n")
         .write("data/file", "content\n");
     folder.config(&format!(
-        "[release]\narches = ['amd64', 'arm64']\nlinker = 'system'\ncompression = 'gzip:1'\n{more}\n[package.docs]\narches = ['all']\n{ONE_FILE}\n"
+        "[release]\narches = ['amd64', 'arm64']\nlinker = 'system'\ncompression = 'gzip:1'\n\
+         {more}\n[package.docs]\narches = ['all']\n{ONE_FILE}\n"
     ));
     folder
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn merged_parts_are_the_bytes_of_a_single_run() {
     let folder = two_arches(
-        "formats = ['deb', 'rpm', 'tar', 'bin', 'oci', 'sbom']\n[package.demo]\n[image.demo]\nbase = 'oci:base/{{ arch }}'\narch-tags = true",
+        "formats = ['deb', 'rpm', 'tar', 'bin', 'oci', 'sbom']\n[package.demo]\n\
+         [image.demo]\nbase = 'oci:base/{{ arch }}'\narch-tags = true",
     );
     folder.make_glibc_base("amd64");
     folder.make_glibc_base("arm64");
@@ -44,6 +47,7 @@ fn merged_parts_are_the_bytes_of_a_single_run() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn parts_that_do_not_add_up_are_refused_and_nothing_is_written() {
     let folder = two_arches("[package.pkg]\nfiles = [{ src = 'data/file', dst = '/opt/' }]");
     folder.commit("first");
@@ -77,6 +81,7 @@ fn parts_that_do_not_add_up_are_refused_and_nothing_is_written() {
 }
 
 #[test]
+#[ignore = "needs busybox, skopeo and umoci"]
 fn an_architecture_that_no_package_is_made_for_needs_no_job() {
     for (more, busy) in [
         ("", "amd64"),

@@ -8,7 +8,8 @@ fn every_mistake_in_the_table_is_reported_at_once() {
     let folder = shell_image(
         "",
         "",
-        "name = 'example.org/app:1'\nbase = 'debian:12'\ntags = ['a/b']\nports = [0]\nworkdir = 'x'\nentrypiont = []\n[image.other]\npackages = ['ap']",
+        "name = 'example.org/app:1'\nbase = 'debian:12'\ntags = ['a/b']\nports = [0]\n\
+         workdir = 'x'\nentrypiont = []\n[image.other]\npackages = ['ap']",
     );
     assert_has(
         &folder.xship("plan").fails(),
@@ -90,7 +91,8 @@ fn two_packages_cannot_put_one_file_in_an_image() {
     let folder = shell_image(
         "",
         "",
-        "packages = ['app', 'other']\n[package.other]\nfiles = [{ src = 'data/file', dst = '/opt/sh' }]",
+        "packages = ['app', 'other']\n[package.other]\n\
+         files = [{ src = 'data/file', dst = '/opt/sh' }]",
     );
     assert_has(
         &folder.xship("images").fails(),

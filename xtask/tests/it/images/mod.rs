@@ -91,14 +91,17 @@ impl Folder {
                     .2
             ),
         };
-        let libraries = "ld*.so.[0-9] libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 $(find . -maxdepth 1 -name libgcc_s.so.1)";
+        let libraries = "ld*.so.[0-9] libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 $(find . \
+                         -maxdepth 1 -name libgcc_s.so.1)";
         let script = format!(
-            "mkdir -p usr/lib; ln -s usr/lib lib; ln -s usr/lib lib64; (cd {from}; cp -L {libraries} \"$OLDPWD/usr/lib\")"
+            "mkdir -p usr/lib; ln -s usr/lib lib; ln -s usr/lib lib64; (cd {from}; \
+             cp -L {libraries} \"$OLDPWD/usr/lib\")"
         );
         self.make_base(arch, arch, &[&script], "");
     }
 
-    /// Unpacks one architecture with skopeo and umoci, into `rootfs` in a new folder, and gives its config too.
+    /// Unpacks one architecture with skopeo and umoci, into `rootfs` in a new folder, and gives its
+    /// config too.
     fn unpack_image(&self, source: &str, arch: &str) -> (Folder, Value) {
         let bundle = Folder::new();
         bundle
@@ -137,8 +140,10 @@ impl Folder {
     fn add_key(&self, algorithm: &str) -> &Self {
         let script = format!(
             "mkdir -m 700 gnupg; export GNUPGHOME=$PWD/gnupg; trap 'gpgconf --kill gpg-agent' EXIT
-             gpg --batch --passphrase '' --quick-generate-key 'Test <test@example.org>' {algorithm} sign never
-             gpg --armor --export-secret-keys >key.asc; gpg --armor --export >public.asc; gpg --export >public.gpg"
+             gpg --batch --passphrase '' --quick-generate-key 'Test <test@example.org>' \
+             {algorithm} sign never
+             gpg --armor --export-secret-keys >key.asc; gpg --armor --export >public.asc; \
+             gpg --export >public.gpg"
         );
         self.command("sh").args(["-ec", &script]).outcome().ok();
         self.config(&(self.read("build/release.toml") + "\n[sign]\nkey = 'key.asc'\n"))

@@ -20,7 +20,13 @@ impl Registry {
             .unwrap()
             .to_string();
         let store = folder.join("store");
-        folder.write("registry.yml", format!("version: 0.1\nstorage: {{ filesystem: {{ rootdirectory: {store} }} }}\nhttp: {{ addr: '{address}' }}\n"));
+        folder.write(
+            "registry.yml",
+            format!(
+                "version: 0.1\nstorage: {{ filesystem: {{ rootdirectory: {store} }} }}\n\
+                 http: {{ addr: '{address}' }}\n"
+            ),
+        );
         let mut command = folder.command("docker-registry");
         let process = command
             .args(["serve", "registry.yml"])
@@ -47,6 +53,7 @@ impl Drop for Registry {
 }
 
 #[test]
+#[ignore = "needs skopeo, umoci and docker-registry"]
 fn each_architecture_is_pulled_from_a_registry_and_runs_on_its_own_libraries() {
     let folder = Folder::workspace();
     let registry = Registry::start(&folder);
@@ -70,7 +77,12 @@ fn each_architecture_is_pulled_from_a_registry_and_runs_on_its_own_libraries() {
             .as_str()
             .map_or("copy --all".to_owned(), |arch| platform(arch) + " copy");
         let to = reference["name"].as_str().unwrap();
-        folder.run(&format!("skopeo {copy} --digestfile digest --dest-tls-verify=false oci-archive:{archive} docker://{to}")).ok();
+        folder
+            .run(&format!(
+                "skopeo {copy} --digestfile digest --dest-tls-verify=false oci-archive:{archive} \
+                 docker://{to}"
+            ))
+            .ok();
         assert_eq!(reference["digest"], folder.read("digest"));
     }
     let index = folder
@@ -95,12 +107,18 @@ fn each_architecture_is_pulled_from_a_registry_and_runs_on_its_own_libraries() {
 }
 
 #[test]
+#[ignore = "needs skopeo, umoci and docker-registry"]
 fn a_pinned_base_is_fetched_once_and_then_needs_no_registry() {
     let folder = shell_image("", "", "base = 'BASE'\nentrypoint = ['/opt/sh']");
     let registry = Registry::start(&folder);
     folder.make_base("b", "amd64", &["echo base >file"], "");
     let name = format!("{}/base:v1", registry.address);
-    folder.run(&format!("skopeo copy --format v2s2 --digestfile digest --dest-tls-verify=false oci:base/b:v1 docker://{name}")).ok();
+    folder
+        .run(&format!(
+            "skopeo copy --format v2s2 --digestfile digest --dest-tls-verify=false oci:base/b:v1 \
+             docker://{name}"
+        ))
+        .ok();
     folder.amend("BASE", &format!("{name}@{}", folder.read("digest")));
     let xship = |args| {
         folder

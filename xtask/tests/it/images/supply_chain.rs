@@ -14,7 +14,8 @@ sys.exit(error and str(error))";
 
 fn library(folder: &Folder, name: &str, more: &str) {
     let manifest = format!(
-        "[package]\nname = '{name}'\nversion = '0.1.0+x'\nedition = '2024'\nlicense = 'MIT/Apache-2.0'\n{more}"
+        "[package]\nname = '{name}'\nversion = '0.1.0+x'\nedition = '2024'\n\
+         license = 'MIT/Apache-2.0'\n{more}"
     );
     folder
         .write(&format!("libs/{name}/Cargo.toml"), manifest)
@@ -22,6 +23,7 @@ fn library(folder: &Folder, name: &str, more: &str) {
 }
 
 #[test]
+#[ignore = "needs busybox, gpg, rpm and a CycloneDX validator"]
 fn an_sbom_lists_the_crates_that_are_linked_and_validates() {
     let (folder, remote) = (Folder::workspace(), Folder::new());
     library(
@@ -41,9 +43,11 @@ fn an_sbom_lists_the_crates_that_are_linked_and_validates() {
         "derive",
         "[lib]\nproc-macro = true\n[dependencies]\ninmacro.path = '../inmacro'",
     );
-    let manifest = "[dependencies]\nplain.path = '@plain'\nderive.path = '@derive'\nchosen = { path = '@chosen', optional = true }\n\
-        unchosen = { path = '@unchosen', optional = true }\nfetched.git = 'file://REMOTE'\n[build-dependencies]\nbuild.path = '@build'\n\
-        [dev-dependencies]\ndev.path = '@dev'\n[target.'cfg(target_arch = \"aarch64\")'.dependencies]\narm.path = '@arm'\n";
+    let manifest = "[dependencies]\nplain.path = '@plain'\nderive.path = '@derive'\n\
+         chosen = { path = '@chosen', optional = true }\n\
+         unchosen = { path = '@unchosen', optional = true }\nfetched.git = 'file://REMOTE'\n\
+         [build-dependencies]\nbuild.path = '@build'\n[dev-dependencies]\ndev.path = '@dev'\n\
+         [target.'cfg(target_arch = \"aarch64\")'.dependencies]\narm.path = '@arm'\n";
     folder.add_crate(
         "demo",
         &manifest
@@ -51,7 +55,10 @@ fn an_sbom_lists_the_crates_that_are_linked_and_validates() {
             .replace("REMOTE", remote.path.as_str()),
         "fn main() {}",
     );
-    folder.config(&format!("[release]\narches = ['amd64', 'arm64']\nlinker = 'system'\n[package.demo]\nfeatures = ['chosen']\n[package.docs]\narches = ['all']\n{ONE_FILE}"));
+    folder.config(&format!(
+        "[release]\narches = ['amd64', 'arm64']\nlinker = 'system'\n[package.demo]\n\
+         features = ['chosen']\n[package.docs]\narches = ['all']\n{ONE_FILE}"
+    ));
     folder
         .write("data/file", "")
         .xship("release --format sbom,bin")
@@ -96,6 +103,7 @@ fn an_sbom_lists_the_crates_that_are_linked_and_validates() {
 }
 
 #[test]
+#[ignore = "needs busybox, gpg, rpm and a CycloneDX validator"]
 fn provenance_names_the_commit_the_toolchain_and_every_artifact() {
     let folder = package("bins = ['demo']");
     let commit = folder.commit("first");
@@ -131,7 +139,9 @@ fn provenance_names_the_commit_the_toolchain_and_every_artifact() {
     let build = &statement()["predicate"]["buildDefinition"];
     assert_eq!(
         build["resolvedDependencies"][0],
-        json!({ "name": "source", "digest": { "gitCommit": commit }, "annotations": { "dirty": false } })
+        json!({
+            "name": "source", "digest": { "gitCommit": commit }, "annotations": { "dirty": false },
+        })
     );
     assert_has(
         &folder.run("rustc -V").ok(),
@@ -147,6 +157,7 @@ fn provenance_names_the_commit_the_toolchain_and_every_artifact() {
 }
 
 #[test]
+#[ignore = "needs busybox, gpg, rpm and a CycloneDX validator"]
 fn rpm_and_gpgv_accept_the_signatures_and_no_sign_leaves_none() {
     for algorithm in ["ed25519", "rsa2048"] {
         let folder = package(ONE_FILE);
@@ -171,6 +182,7 @@ fn rpm_and_gpgv_accept_the_signatures_and_no_sign_leaves_none() {
 }
 
 #[test]
+#[ignore = "needs busybox, gpg, rpm and a CycloneDX validator"]
 fn a_key_that_cannot_sign_stops_the_release_before_compiling() {
     let folder = package("bins = ['demo']\n[sign]\nkey = 'data/file'");
     let said = folder.xship("release").fails();

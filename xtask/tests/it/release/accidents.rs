@@ -1,4 +1,5 @@
-//! Kills and full disks. Each must end in a clear error or a right result, and the next run be right.
+//! Kills and full disks. Each must end in a clear error or a right result, and the next run be
+//! right.
 
 use std::process::Stdio;
 use std::time::Instant;
@@ -16,6 +17,7 @@ fn released_twice() -> Folder {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_release_killed_at_any_moment_leaves_only_whole_files_and_the_next_is_right() {
     const KILLS: u32 = 30;
     let folder = released_twice();
@@ -32,7 +34,12 @@ fn a_release_killed_at_any_moment_leaves_only_whole_files_and_the_next_is_right(
         std::thread::sleep(length * kill / KILLS);
         run.kill().unwrap();
         run.wait().unwrap();
-        folder.run("sh -ec 'cd dist; for file in *; do cmp -s $file ../old/$file || cmp $file ../new/$file; done'").ok();
+        folder
+            .run(
+                "sh -ec 'cd dist; for file in *; do cmp -s $file ../old/$file || \
+                 cmp $file ../new/$file; done'",
+            )
+            .ok();
         folder.xship("release --version 2.0.0").ok();
         folder.run("diff -r new dist").ok();
     }
@@ -44,7 +51,8 @@ fn as_space_returns(folder: &Folder, place: &str, [before, command, check, after
     let script = format!(
         r#"mkdir -p {place}; mount -t tmpfs -o size=4m none {place}; {before}
         cat /dev/zero >{place}/filler 2>/dev/null || :
-        while "$0" {command} >/dev/null 2>log && code=0 || code=$?; [ $code != 0 ] && [ -s {place}/filler ]; do
+        while "$0" {command} >/dev/null 2>log && code=0 || code=$?
+            [ $code != 0 ] && [ -s {place}/filler ]; do
             echo "exit $code: $(grep -c '^error: .*No space left on device' log)"; cat log >&2
             {check}
             truncate -s -20K {place}/filler
@@ -64,6 +72,7 @@ fn as_space_returns(folder: &Folder, place: &str, [before, command, check, after
 }
 
 #[test]
+#[ignore = "needs root, to fill a small disk"]
 fn a_full_output_disk_is_named_and_leaves_the_last_release() {
     let steps = [
         "cp old/* dist",
@@ -75,6 +84,7 @@ fn a_full_output_disk_is_named_and_leaves_the_last_release() {
 }
 
 #[test]
+#[ignore = "needs root, to fill a small disk"]
 fn a_full_scratch_disk_is_named_and_leaves_the_last_release() {
     let steps = [
         "cp -r old dist",
@@ -86,13 +96,17 @@ fn a_full_scratch_disk_is_named_and_leaves_the_last_release() {
 }
 
 #[test]
+#[ignore = "needs root, to fill a small disk"]
 fn a_full_repository_disk_is_named_and_leaves_the_old_index() {
     let steps = [
         // Or the clock would date the two indexes apart.
-        r#"export SOURCE_DATE_EPOCH=1800000000; "$0" repo --allow-unsigned -q --out old --to served >/dev/null 2>&1; cp -r served before"#,
+        r#"export SOURCE_DATE_EPOCH=1800000000
+        "$0" repo --allow-unsigned -q --out old --to served >/dev/null 2>&1; cp -r served before"#,
         "repo --allow-unsigned --out new --to served",
-        "(cd served/apt; grep -h ^Filename: dists/stable/main/*/Packages | cut -d' ' -f2 | xargs -n1 dpkg-deb -c >/dev/null)",
-        r#""$0" repo --allow-unsigned -q --out new --to before >/dev/null 2>&1; diff -r -x '*.sources' -x '*.list' -x '*.repo' before served"#,
+        "(cd served/apt; grep -h ^Filename: dists/stable/main/*/Packages | cut -d' ' -f2 | \
+         xargs -n1 dpkg-deb -c >/dev/null)",
+        r#""$0" repo --allow-unsigned -q --out new --to before >/dev/null 2>&1
+        diff -r -x '*.sources' -x '*.list' -x '*.repo' before served"#,
     ];
     as_space_returns(&released_twice(), "served", steps);
 }

@@ -5,6 +5,7 @@ use super::root::Root;
 use crate::support::assert_has;
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_program_is_never_installed_setuid_root_for_want_of_its_owner() {
     let keys =
         "files = [{ src = 'data/file', dst = '/usr/bin/tool', mode = '4755', owner = 'svc' }]";
@@ -39,6 +40,7 @@ fn a_program_is_never_installed_setuid_root_for_want_of_its_owner() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_owner_that_a_hook_creates_gets_its_files() {
     let folder =
         package("hooks.postinstall = 'hook'\nfiles = [{ dir = '/var/lib/pkg', owner = 'svc' }]");
@@ -55,6 +57,7 @@ fn an_owner_that_a_hook_creates_gets_its_files() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_uid_that_is_taken_gives_way_to_a_free_system_uid() {
     let released =
         package("users = [{ name = 'svc', uid = 1500 }]\nfiles = [{ dir = '/opt/pkg' }]");
@@ -74,9 +77,11 @@ fn a_uid_that_is_taken_gives_way_to_a_free_system_uid() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_deb_installs_where_setcap_fails_and_says_so() {
     let folder = package(
-        "files = [{ src = 'data/file', dst = '/opt/run', mode = '0755', caps = 'cap_net_raw=+ep' }]",
+        "files = [{ src = 'data/file', dst = '/opt/run', mode = '0755', \
+         caps = 'cap_net_raw=+ep' }]",
     );
     let (deb, root) = (folder.release("").pkg("deb"), Root::debian("deb"));
     assert_eq!(
@@ -92,6 +97,7 @@ fn a_deb_installs_where_setcap_fails_and_says_so() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_folder_under_run_is_there_after_installing_and_after_a_boot() {
     let folder = package(
         "users = ['svc']\nfiles = [{ dir = '/run/pkg', owner = 'svc', mode = '0750' }, \
@@ -117,6 +123,7 @@ fn a_folder_under_run_is_there_after_installing_and_after_a_boot() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_rpm_requires_the_tools_of_its_scripts_and_keeps_no_notes_under_ostree() {
     let folder = package("users = ['svc']\nservices = ['pkg.service']");
     folder.write(

@@ -9,11 +9,13 @@ use super::{ONE_FILE, Released, noise, package};
 use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks, seeded};
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn long_paths_and_link_targets_install() {
     let long = format!("/opt/pkg/{}/{}", "d".repeat(120), "f".repeat(150));
     let exact = format!("/opt/{}", "e".repeat(94));
     let folder = package(&format!(
-        "files = [{{ src = 'data/file', dst = '{long}' }}, {{ src = 'data/file', dst = '{exact}' }}, {{ link = '/opt/pkg/link', to = '{long}' }}]"
+        "files = [{{ src = 'data/file', dst = '{long}' }}, {{ src = 'data/file', \
+         dst = '{exact}' }}, {{ link = '/opt/pkg/link', to = '{long}' }}]"
     ));
     let released = folder.release("");
     for root in Root::both() {
@@ -32,9 +34,11 @@ fn long_paths_and_link_targets_install() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_deb_lists_each_ancestor_once_and_an_rpm_owns_only_private_folders() {
     let folder = package(
-        "files = [{ src = 'data/file', dst = '/usr/bin/tool' }, { src = 'data/file', dst = '/etc/pkg/a/' }, { dir = '/var/lib/pkg/empty' }]",
+        "files = [{ src = 'data/file', dst = '/usr/bin/tool' }, { src = 'data/file', \
+         dst = '/etc/pkg/a/' }, { dir = '/var/lib/pkg/empty' }]",
     );
     let released = folder.release("");
     let listing = folder
@@ -70,9 +74,11 @@ fn a_deb_lists_each_ancestor_once_and_an_rpm_owns_only_private_folders() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_description_stays_inside_its_field() {
     let folder = package(&format!(
-        "{ONE_FILE}\nsummary = 'One'\ndescription = \"First.\\r\\n\\r\\nEssential: yes\\n.\\n  indented\""
+        "{ONE_FILE}\nsummary = 'One'\ndescription = \"First.\\r\\n\\r\\nEssential: \
+         yes\\n.\\n  indented\""
     ));
     let released = folder.release("");
     assert_eq!(
@@ -87,9 +93,11 @@ fn a_description_stays_inside_its_field() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_edited_config_file_survives_an_upgrade() {
     let folder = package(
-        "files = [{ src = 'data/file', dst = '/etc/pkg/kept' }, { src = 'data/file', dst = '/etc/pkg/replaced', config = false },
+        "files = [{ src = 'data/file', dst = '/etc/pkg/kept' }, { src = 'data/file', \
+         dst = '/etc/pkg/replaced', config = false },
                   { src = 'data/file', dst = '/opt/pkg/kept', config = true }]",
     );
     let old = folder.release("");
@@ -110,9 +118,11 @@ fn an_edited_config_file_survives_an_upgrade() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn globs_and_trees_keep_relative_paths_links_and_the_execute_bit() {
     let folder = package(
-        "files = [{ src = 'data/**/up.sh', dst = '/opt/glob/' }, { src = 'data/tree/', dst = '/opt/tree' }, { src = 'data/t*', dst = '/opt/star/', mode = '0600' }]",
+        "files = [{ src = 'data/**/up.sh', dst = '/opt/glob/' }, { src = 'data/tree/', \
+         dst = '/opt/tree' }, { src = 'data/t*', dst = '/opt/star/', mode = '0600' }]",
     );
     folder
         .write_executable("data/a/up.sh", "a")
@@ -123,14 +133,19 @@ fn globs_and_trees_keep_relative_paths_links_and_the_execute_bit() {
     let released = folder.release("");
     for root in Root::both() {
         root.install(&released.pkg(root.format)).verify("pkg");
-        let found = root.sh("cd /opt; stat -c '%a %F %n' glob/a/up.sh glob/b/c/up.sh tree/* star/tree/ä*; readlink tree/dangling");
-        let expected = "755 regular file glob/a/up.sh\n644 regular file glob/b/c/up.sh\n777 symbolic link tree/dangling\n\
-                        755 directory tree/empty\n644 regular file tree/ä b\n600 regular file star/tree/ä b\nnowhere";
+        let found = root.sh(
+            "cd /opt; stat -c '%a %F %n' glob/a/up.sh glob/b/c/up.sh tree/* star/tree/ä*; \
+             readlink tree/dangling",
+        );
+        let expected = "755 regular file glob/a/up.sh\n644 regular file glob/b/c/up.sh\n\
+                        777 symbolic link tree/dangling\n755 directory tree/empty\n\
+                        644 regular file tree/ä b\n600 regular file star/tree/ä b\nnowhere";
         assert_eq!(found, expected);
     }
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn an_rpm_has_the_tags_and_digests_that_tools_ask_for() {
     let folder = package(ONE_FILE);
     let released = folder.release("");
@@ -162,6 +177,7 @@ fn an_rpm_has_the_tags_and_digests_that_tools_ask_for() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_deb_sums_its_generated_files_and_states_its_size() {
     let folder = package(&format!("{ONE_FILE}\nusers = ['svc']"));
     let deb = folder
@@ -184,6 +200,7 @@ fn a_deb_sums_its_generated_files_and_states_its_size() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn every_compression_installs_and_is_the_same_on_any_number_of_cores() {
     let folder = package("files = [{ src = 'data/', dst = '/opt/pkg/' }]");
     let big = noise(3_000_001);
@@ -225,6 +242,7 @@ fn every_compression_installs_and_is_the_same_on_any_number_of_cores() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_large_body_is_deflated_once_for_all_three_archives() {
     let folder = package(ONE_FILE);
     let released = folder.write("data/file", noise(2 << 20)).release("");
@@ -241,6 +259,7 @@ fn a_large_body_is_deflated_once_for_all_three_archives() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn packaging_a_gibibyte_stays_under_128_mib() {
     let folder = package(ONE_FILE);
     folder
@@ -263,9 +282,14 @@ fn packaging_a_gibibyte_stays_under_128_mib() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn formats_and_architectures_get_their_own_keys() {
     let folder = Folder::workspace();
-    folder.write("data/file", "{{ name }} {{ arch }} {{ format_arch }} {{ target }} {{ format }} {{ vars.who }} {{ pins.cni }} {{ date }} {{ commit }} ${#x}\n");
+    folder.write(
+        "data/file",
+        "{{ name }} {{ arch }} {{ format_arch }} {{ target }} {{ format }} {{ vars.who }} {{ \
+         pins.cni }} {{ date }} {{ commit }} ${#x}\n",
+    );
     folder
         .write("build/pins.toml", "[cni]\nversion = 'v0.9.1'\n")
         .config(
@@ -349,9 +373,11 @@ fn formats_and_architectures_get_their_own_keys() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn two_rpms_share_a_folder_that_one_of_them_restricts() {
     let folder = package(
-        "files = [{ dir = '/var/lib/pkg', mode = '0700' }]\n[package.plugin]\nfiles = [{ src = 'data/file', dst = '/var/lib/pkg/' }]",
+        "files = [{ dir = '/var/lib/pkg', mode = '0700' }]\n[package.plugin]\n\
+         files = [{ src = 'data/file', dst = '/var/lib/pkg/' }]",
     );
     let released = folder.release("");
     let root = Root::busybox("rpm");
@@ -361,11 +387,17 @@ fn two_rpms_share_a_folder_that_one_of_them_restricts() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn the_changelog_and_manuals_are_in_each_formats_form() {
     let folder = package(
-        "files = [{ src = 'data/file', dst = '/usr/share/man/man1/a.1' }, { link = '/usr/share/man/man1/b.1', to = 'a.1' }]",
+        "files = [{ src = 'data/file', dst = '/usr/share/man/man1/a.1' }, \
+         { link = '/usr/share/man/man1/b.1', to = 'a.1' }]",
     );
-    folder.write("CHANGELOG.md", "# Changes\r\n\r\n## 1.2.3 - 1999-06-01\r\n- Mend the\r\n  thing\r\n\r\n## 1.0.0 - 1998-01-01\r\n- Start\r\n");
+    folder.write(
+        "CHANGELOG.md",
+        "# Changes\r\n\r\n## 1.2.3 - 1999-06-01\r\n- Mend the\r\n  thing\r\n\r\n\
+         ## 1.0.0 - 1998-01-01\r\n- Start\r\n",
+    );
     let released = folder.release("");
     assert_has(
         &folder.rpm_query(&released.pkg("rpm"), "--changelog"),
@@ -393,9 +425,11 @@ fn the_changelog_and_manuals_are_in_each_formats_form() {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_config_saved_on_windows_gives_the_same_packages() {
     let folder = package(
-        "description = '''\nTwo\nlines'''\nfiles = [{ src = 'data/file', dst = '/etc/pkg', template = true }]",
+        "description = '''\nTwo\nlines'''\n\
+         files = [{ src = 'data/file', dst = '/etc/pkg', template = true }]",
     );
     let clean = folder.release("");
     let config = folder
@@ -412,6 +446,7 @@ fn a_config_saved_on_windows_gives_the_same_packages() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn times_come_from_source_date_epoch() {
     let folder = package(ONE_FILE);
     let manifest = folder
@@ -443,8 +478,13 @@ fn times_come_from_source_date_epoch() {
 proptest! {
     #![proptest_config(seeded(6))]
     #[test]
+    #[ignore = "needs root, dpkg and rpm"]
     fn any_tree_comes_out_of_each_format_as_it_went_in(
-        files in prop::collection::btree_map("(d[a-z é%$'\\\\-]{0,60}x/){0,3}f[a-z .é*\"-]{0,70}x", prop::sample::select(vec![0, 1, 3, 511, 512, 200_000]), 1..12),
+        files in prop::collection::btree_map(
+            "(d[a-z é%$'\\\\-]{0,60}x/){0,3}f[a-z .é*\"-]{0,70}x",
+            prop::sample::select(vec![0, 1, 3, 511, 512, 200_000]),
+            1..12,
+        ),
     ) {
         let folder = package("files = [{ src = 'tree', dst = '/opt/tree' }]");
         let files: BTreeMap<String, usize> = files;
@@ -462,6 +502,7 @@ proptest! {
 }
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_file_over_4_gib_is_read_back_by_rpm() {
     let folder = package(
         "files = [{ src = 'data/', dst = '/opt/pkg/' }, { link = '/opt/pkg/link', to = 'file' }]",

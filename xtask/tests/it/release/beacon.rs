@@ -7,11 +7,13 @@ use super::root::Root;
 use super::{ARCHES, Released, qemu};
 use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks, repository};
 
-/// The repository's files as they are now, committed at a fixed time, so that two copies have one commit.
+/// The repository's files as they are now, committed at a fixed time, so that two copies have one
+/// commit.
 pub fn checkout(folder: &Folder, place: &str) {
     let list = "git ls-files -z --cached --others --exclude-standard";
     let copy = format!(
-        "mkdir -p \"$1\" && (cd \"$0\" && {list} | tar -c --null --ignore-failed-read -T -) | tar -x --no-same-permissions -C \"$1\""
+        "mkdir -p \"$1\" && (cd \"$0\" && {list} | \
+         tar -c --null --ignore-failed-read -T -) | tar -x --no-same-permissions -C \"$1\""
     );
     let commit = "cd \"$1\" && git init -q && git add -A && git commit -qm beacon";
     let mut sh = folder.command("sh");
@@ -35,6 +37,7 @@ pub static BEACON: LazyLock<(Folder, Released)> = LazyLock::new(|| {
 });
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn each_package_installs_and_its_programs_talk_under_qemu() {
     let (folder, released) = &*BEACON;
     let stamp = format!(
@@ -112,6 +115,7 @@ fn each_package_installs_and_its_programs_talk_under_qemu() {
 }
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn the_armhf_client_speaks_three_languages() {
     let root = Root::busybox("deb");
     root.install(&BEACON.1.find("beaconctl", "deb", "armhf"));
@@ -135,12 +139,14 @@ fn the_armhf_client_speaks_three_languages() {
 }
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn the_bytes_are_the_same_from_another_path_umask_time_zone_and_selection() {
     let other = Folder::new();
     checkout(&other, "another place");
     let release = |args: &str| {
         let line = format!(
-            "cd 'another place' && chmod -R go-rwx . && umask 077 && TZ=Asia/Tokyo USER=other exec {XSHIP} release --json --allow-stale {args}"
+            "cd 'another place' && chmod -R go-rwx . && umask 077 && \
+             TZ=Asia/Tokyo USER=other exec {XSHIP} release --json --allow-stale {args}"
         );
         let manifest = other.command("sh").args(["-c", &line]).outcome().json();
         Released {
@@ -158,13 +164,20 @@ fn the_bytes_are_the_same_from_another_path_umask_time_zone_and_selection() {
 }
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn gdb_finds_the_symbols_and_they_hold_no_path_of_this_machine() {
     let (folder, released) = &*BEACON;
     let home = std::env::var("HOME").unwrap() + "/";
     for (arch, ..) in &ARCHES[..4] {
         for (root, suffix) in Root::both().into_iter().zip(["dbgsym", "debuginfo"]) {
             let gdb = || {
-                root.folder.run(&format!("gdb-multiarch -nx -batch -iex 'set debug-file-directory {}' -ex 'info line beacon_agent::main' usr/bin/beacon-agent", root.folder.join("usr/lib/debug"))).stdout
+                root.folder
+                    .run(&format!(
+                        "gdb-multiarch -nx -batch -iex 'set debug-file-directory {}' -ex 'info \
+                         line beacon_agent::main' usr/bin/beacon-agent",
+                        root.folder.join("usr/lib/debug")
+                    ))
+                    .stdout
             };
             root.install(&released.find("beacon-agent", root.format, arch));
             assert_lacks(&gdb(), &["main.rs"]);
@@ -192,6 +205,7 @@ pub fn rpmlint_errors(folder: &Folder, arguments: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn the_linters_find_no_error() {
     let (folder, released) = &*BEACON;
     folder
@@ -210,6 +224,7 @@ fn the_linters_find_no_error() {
 }
 
 #[test]
+#[ignore = "needs root, zig, QEMU, dpkg and rpm"]
 fn a_workspace_with_no_config_is_released_clean_from_cargo_metadata() {
     let folder = Folder::workspace();
     folder

@@ -16,6 +16,7 @@ fn printing(expression: &str) -> Folder {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn rustflags_are_those_that_cargo_itself_passes() {
     let folder = printing("[cfg!(a), cfg!(b), cfg!(c)]");
     folder
@@ -47,6 +48,7 @@ fn rustflags_are_those_that_cargo_itself_passes() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn an_included_file_can_name_the_linker_and_a_profile() {
     let folder = package("bins = ['demo']\nprofile = 'small'");
     folder.write(CONFIG, "include = ['more.toml']").write(
@@ -60,6 +62,7 @@ fn an_included_file_can_name_the_linker_and_a_profile() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn c_flags_from_cargos_env_table_are_kept_beside_the_remaps() {
     let folder = printing("env!(\"CFLAGS_x86_64_unknown_linux_gnu\")");
     for value in ["'-DOWN'", "{ value = '-DOWN', force = true }"] {
@@ -70,6 +73,7 @@ fn c_flags_from_cargos_env_table_are_kept_beside_the_remaps() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn flags_for_this_machines_processor_are_refused_from_any_source() {
     let folder = printing("1");
     folder.write(
@@ -106,6 +110,7 @@ fn flags_for_this_machines_processor_are_refused_from_any_source() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn a_static_glibc_is_refused_with_zig_and_static_with_gcc() {
     let folder = Folder::workspace();
     folder.write(
@@ -122,6 +127,7 @@ fn a_static_glibc_is_refused_with_zig_and_static_with_gcc() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn zig_leaves_unstable_cargo_off_and_build_scripts_to_the_hosts_linker() {
     let folder = Folder::workspace();
     // zig links its own unwinder in, where gcc loads libgcc_s.
@@ -143,6 +149,7 @@ fn zig_leaves_unstable_cargo_off_and_build_scripts_to_the_hosts_linker() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn a_tracked_lock_file_that_is_stale_is_refused_and_left_alone() {
     let folder = printing("1");
     folder.run("cargo generate-lockfile").ok();
@@ -166,6 +173,7 @@ fn a_tracked_lock_file_that_is_stale_is_refused_and_left_alone() {
 }
 
 #[test]
+#[ignore = "needs zig and cross compilers"]
 fn a_lock_file_that_goes_stale_after_planning_stops_the_build() {
     let folder = printing("1");
     folder.config(

@@ -61,6 +61,7 @@ fn a_change_that_git_status_does_not_show_makes_a_release_dirty() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn the_execute_bit_is_the_commits_where_the_file_system_loses_it() {
     let folder = committed(TREE);
     folder.run("git config core.fileMode false").ok();
@@ -130,6 +131,7 @@ fn a_stand_in_for_a_file_is_refused() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_link_to_a_file_that_is_not_installed_ships_as_that_file() {
     let folder = package(
         "files = [{ src = 'data', dst = '/opt/pkg' }, { src = 'conf', dst = '/etc/pkg.conf' }]",

@@ -20,14 +20,25 @@ pub fn run(folder: &Folder, released: &Released, package: &str, arch: &str) -> S
 fn with_c_code() -> Folder {
     let folder = Folder::workspace();
     let main = r#"unsafe extern "C" { fn bits() -> i32; }
-        fn main() { println!("{} {} {}", std::env::consts::ARCH, unsafe { bits() }, cfg!(from_user)); }"#;
+        fn main() {
+            println!("{} {} {}", std::env::consts::ARCH, unsafe { bits() }, cfg!(from_user));
+        }"#;
     folder.add_crate(
         "demo",
         "[build-dependencies]\ncc = \"1\"\n[lints.rust]\nunexpected_cfgs = \"allow\"\n",
         main,
     );
-    folder.write("crates/demo/build.rs", r#"fn main() { cc::Build::new().file(std::fs::canonicalize("bits.c").unwrap()).compile("bits"); }"#);
-    folder.write("crates/demo/bits.c", "#include <stdio.h>\nint bits(void) { fputs(__FILE__, stderr); return 8 * sizeof(void *); }\n");
+    folder.write(
+        "crates/demo/build.rs",
+        r#"fn main() {
+            cc::Build::new().file(std::fs::canonicalize("bits.c").unwrap()).compile("bits");
+        }"#,
+    );
+    folder.write(
+        "crates/demo/bits.c",
+        "#include <stdio.h>\nint bits(void) { fputs(__FILE__, stderr); \
+         return 8 * sizeof(void *); }\n",
+    );
     folder.write(
         "Cargo.toml",
         folder.read("Cargo.toml") + "[profile.release]\nlto = true\npanic = \"abort\"\n",
@@ -40,6 +51,7 @@ fn with_c_code() -> Folder {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn c_code_lto_and_the_users_rustflags_work_with_zig() {
     let folder = with_c_code();
     let released = folder.release("--format bin --arch amd64,armhf,arm64,ppc64le,s390x");
@@ -70,6 +82,7 @@ fn c_code_lto_and_the_users_rustflags_work_with_zig() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn the_system_linker_works_and_its_glibc_is_held_to_the_floor() {
     let folder = with_c_code();
     folder.config("[release]\nlinker = 'system'\narches = ['arm64']\n");
@@ -111,6 +124,7 @@ fn the_system_linker_works_and_its_glibc_is_held_to_the_floor() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn a_musl_program_is_static_and_needs_no_libc() {
     let folder = Folder::workspace();
     let released = folder
@@ -131,6 +145,7 @@ fn a_musl_program_is_static_and_needs_no_libc() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn a_jemalloc_that_can_be_told_for_one_target_lets_architectures_share_a_run() {
     for (version, variable, run_of_cargo) in [
         ("0.5.4", "JEMALLOC_SYS_WITH_LG_PAGE", "demo for arm64\n"),
@@ -164,9 +179,17 @@ fn a_jemalloc_that_can_be_told_for_one_target_lets_architectures_share_a_run() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn each_architecture_gets_its_own_environment_and_large_pages_for_jemalloc() {
     let folder = Folder::workspace();
-    folder.add_crate("demo", "", r#"fn main() { println!("{:?}", (option_env!("BOARD"), option_env!("JEMALLOC_SYS_WITH_LG_PAGE"), env!("XSHIP_VERSION"))); }"#);
+    folder.add_crate(
+        "demo",
+        "",
+        r#"fn main() {
+            let page = option_env!("JEMALLOC_SYS_WITH_LG_PAGE");
+            println!("{:?}", (option_env!("BOARD"), page, env!("XSHIP_VERSION")));
+        }"#,
+    );
     let released = folder
         .config("[arch.armv7hl]\nenv.BOARD = 'pi-{{ arch }}'\nglibc = '2.17'\n")
         .release("--format bin --arch armhf,arm64,ppc64le --version 4.0.0");
@@ -183,16 +206,22 @@ fn each_architecture_gets_its_own_environment_and_large_pages_for_jemalloc() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn names_and_paths_come_from_cargo() {
     let folder = package(
-        "bins = [{ name = 'other-name', dst = '/usr/libexec/pkg/' }]\nprofile = 'small'\nstrip = false",
+        "bins = [{ name = 'other-name', dst = '/usr/libexec/pkg/' }]\nprofile = 'small'\n\
+         strip = false",
     );
     folder.add_crate(
         "demo",
         "[[bin]]\nname = 'other-name'\npath = 'src/main.rs'\n",
         r#"fn main() { println!("{}", cfg!(debug_assertions)); }"#,
     );
-    folder.write(".cargo/config.toml", "[build]\ntarget-dir = 'moved here'\n[profile.small]\ninherits = 'release'\ndebug-assertions = true\nstrip = true\n");
+    folder.write(
+        ".cargo/config.toml",
+        "[build]\ntarget-dir = 'moved here'\n[profile.small]\ninherits = 'release'\n\
+         debug-assertions = true\nstrip = true\n",
+    );
     let released = folder.release("--format tar,bin");
     assert_eq!(run(&folder, &released, "pkg", "amd64"), "true");
     assert_has(
@@ -209,9 +238,11 @@ fn names_and_paths_come_from_cargo() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn two_packages_of_one_crate_each_get_their_own_features() {
     let folder = package(
-        "bins = ['demo']\nconflicts = ['fast']\n[package.fast]\nbins = ['demo']\nfeatures = ['fast']\ndefault-features = false",
+        "bins = ['demo']\nconflicts = ['fast']\n[package.fast]\nbins = ['demo']\n\
+         features = ['fast']\ndefault-features = false",
     );
     folder.add_crate(
         "demo",
@@ -226,6 +257,7 @@ fn two_packages_of_one_crate_each_get_their_own_features() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn choosing_one_package_does_not_change_how_features_unify() {
     let folder = package("bins = ['demo']\n[package.other]");
     folder.write(
@@ -252,6 +284,7 @@ fn choosing_one_package_does_not_change_how_features_unify() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn tests_run_under_qemu_and_their_failure_is_ours() {
     let folder = Folder::workspace();
     folder.add_crate(
@@ -277,6 +310,7 @@ fn tests_run_under_qemu_and_their_failure_is_ours() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn architectures_share_a_run_of_cargo_unless_their_features_differ() {
     let folder = Folder::workspace();
     folder.write(
@@ -287,7 +321,9 @@ fn architectures_share_a_run_of_cargo_unless_their_features_differ() {
         "crates/shared/src/lib.rs",
         r#"pub const ARM: bool = cfg!(feature = "arm");"#,
     );
-    let manifest = "[dependencies]\nshared.path = '../shared'\n[target.'cfg(target_arch = \"aarch64\")'.dependencies]\nshared = { path = '../shared', features = ['arm'] }\n";
+    let manifest = "[dependencies]\nshared.path = '../shared'\n\
+                    [target.'cfg(target_arch = \"aarch64\")'.dependencies]\n\
+                    shared = { path = '../shared', features = ['arm'] }\n";
     folder
         .add_crate(
             "demo",
@@ -314,6 +350,7 @@ fn architectures_share_a_run_of_cargo_unless_their_features_differ() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn separate_runs_of_cargo_do_not_make_each_other_compile_again() {
     let folder = Folder::workspace();
     folder
@@ -335,6 +372,7 @@ fn separate_runs_of_cargo_do_not_make_each_other_compile_again() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn sccache_gets_hits_across_two_checkouts_and_changes_no_byte() {
     let cache = Folder::new();
     let with_sccache = |mut command: std::process::Command| {
@@ -364,19 +402,28 @@ fn sccache_gets_hits_across_two_checkouts_and_changes_no_byte() {
     let expected = plain.release("");
     let hits = [checkout(), checkout()].map(|folder| {
         let manifest = with_sccache(folder.xship_command("release --json")).json();
-        Released { out: folder.join("dist"), manifest }.assert_same_bytes(&expected);
-        sccache(&["--show-stats", "--stats-format=json"]).json()["stats"]["cache_hits"]["counts"]["Rust"].as_u64().unwrap_or(0)
+        Released {
+            out: folder.join("dist"),
+            manifest,
+        }
+        .assert_same_bytes(&expected);
+        let shown = sccache(&["--show-stats", "--stats-format=json"]).json();
+        shown["stats"]["cache_hits"]["counts"]["Rust"]
+            .as_u64()
+            .unwrap_or(0)
     });
     sccache(&["--stop-server"]).ok();
     assert_eq!(hits, [0, 1]);
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn c_code_behaves_under_zig_as_it_does_under_gcc() {
     let folder = Folder::workspace();
     let main = "unsafe extern \"C\" { fn report(n: i32); }\nfn main() { unsafe { report(1) } }";
     let script = r#"fn main() {
-        cc::Build::new().file("report.c").flag("-mtune=skylake").flag("-Wp,-DPASSED=7").compile("r");
+        cc::Build::new().file("report.c").flag("-mtune=skylake").flag("-Wp,-DPASSED=7")
+            .compile("r");
         cc::Build::new().file("quiet.c").define("NDEBUG", None).compile("q");
     }"#;
     let report = r#"#include <assert.h>
@@ -406,11 +453,13 @@ fn c_code_behaves_under_zig_as_it_does_under_gcc() {
 }
 
 #[test]
+#[ignore = "needs zig, cross compilers and QEMU"]
 fn doctests_for_another_architecture_get_the_users_rustdocflags() {
     let folder = Folder::workspace();
     folder.write(
         "crates/demo/src/lib.rs",
-        "#![allow(unexpected_cfgs)]\n#[cfg(from_user)]\n/// ```\n/// assert!(true);\n/// ```\npub fn f() {}",
+        "#![allow(unexpected_cfgs)]\n#[cfg(from_user)]\n/// ```\n/// assert!(true);\n\
+         /// ```\npub fn f() {}",
     );
     let outcome = folder
         .xship_command("test --arch arm64 -- --doc")

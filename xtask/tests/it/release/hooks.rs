@@ -15,7 +15,8 @@ fn with_hooks() -> Folder {
     let folder = package(&format!("{keys}{ONE_FILE}"));
     for hook in HOOKS {
         let script = format!(
-            "#!/bin/sh\necho {hook} {{{{ version }}}} $XSHIP_ACTION >>/log\n[ ! -e /fail-{hook}-{{{{ version }}}} ] || exit 1\nexit 0\n"
+            "#!/bin/sh\necho {hook} {{{{ version }}}} $XSHIP_ACTION >>/log\n\
+             [ ! -e /fail-{hook}-{{{{ version }}}} ] || exit 1\nexit 0\n"
         );
         folder.write(&format!("hooks/{hook}"), script);
     }
@@ -23,6 +24,7 @@ fn with_hooks() -> Folder {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn hooks_follow_the_table_in_both_formats() {
     let folder = with_hooks();
     let (one, two) = (
@@ -69,6 +71,7 @@ fn hooks_follow_the_table_in_both_formats() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_failed_upgrade_runs_no_hook_on_its_way_back() {
     let folder = with_hooks();
     let one = folder.release("--version 1.0.0");
@@ -89,6 +92,7 @@ fn a_failed_upgrade_runs_no_hook_on_its_way_back() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_install_after_a_removal_is_still_one_when_it_is_configured_again() {
     let (folder, root) = (with_hooks(), Root::busybox("deb"));
     let deb = folder.release("").pkg("deb");
@@ -107,6 +111,7 @@ fn an_install_after_a_removal_is_still_one_when_it_is_configured_again() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_formats_own_scripts_follow_the_hooks_and_get_its_own_arguments() {
     let folder = with_hooks();
     for script in [
@@ -132,7 +137,8 @@ fn a_formats_own_scripts_follow_the_hooks_and_get_its_own_arguments() {
     deb.install(&one.pkg("deb")).take_log();
     assert_eq!(
         deb.install(&two.pkg("deb")).take_log(),
-        "prerm upgrade 2.0.0-1; preinstall 2.0.0 upgrade; preinst upgrade 1.0.0-1 2.0.0-1; postrm upgrade 2.0.0-1; postinstall 2.0.0 upgrade; postinst configure 1.0.0-1"
+        "prerm upgrade 2.0.0-1; preinstall 2.0.0 upgrade; preinst upgrade 1.0.0-1 2.0.0-1; \
+         postrm upgrade 2.0.0-1; postinstall 2.0.0 upgrade; postinst configure 1.0.0-1"
     );
     rpm.install(&one.pkg("rpm")).take_log();
     assert_has(
@@ -145,6 +151,7 @@ fn a_formats_own_scripts_follow_the_hooks_and_get_its_own_arguments() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_hook_runs_however_it_was_saved() {
     let body = "cat >>/log <<'END_OF_SCRIPT'\nit's \"$1\" %{name} \\n\nEND_OF_SCRIPT";
     for saved in [
@@ -166,6 +173,7 @@ fn a_hook_runs_however_it_was_saved() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn other_interpreters_run_and_are_depended_on() {
     let folder = package(&format!("hooks.postinstall = 'hook'\n{ONE_FILE}"));
     folder.write(
@@ -205,13 +213,18 @@ fn other_interpreters_run_and_are_depended_on() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn debconf_finds_its_templates_from_a_script_beside_a_hook() {
     let folder = package(&format!("hooks.postinstall = 'hook'\n{ONE_FILE}"));
     folder.write("hook", "echo hook >>/log").write(
         "debs/pkg/templates",
         "Template: pkg/name\nType: string\nDefault: {{ name }}-default\nDescription: Name?",
     );
-    folder.write("debs/pkg/postinst", "#!/bin/sh\nset -e\n. /usr/share/debconf/confmodule\ndb_get pkg/name\necho \"$RET\" >>/log\n");
+    folder.write(
+        "debs/pkg/postinst",
+        "#!/bin/sh\nset -e\n. /usr/share/debconf/confmodule\ndb_get pkg/name\n\
+         echo \"$RET\" >>/log\n",
+    );
     let released = folder.release("");
     assert_eq!(
         Root::debian("deb").install(&released.pkg("deb")).take_log(),
@@ -220,6 +233,7 @@ fn debconf_finds_its_templates_from_a_script_beside_a_hook() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_rpms_own_script_may_use_bash_syntax_and_a_debs_may_not() {
     let folder = package(ONE_FILE);
     folder

@@ -7,6 +7,7 @@ use crate::support::{Run, assert_has, assert_lacks};
 const TREE: &str = "{ src = 'data', dst = '/opt/pkg'";
 
 #[test]
+#[ignore = "needs zig and binutils"]
 fn an_ignored_file_in_a_tree_or_glob_is_refused_until_it_is_excluded_or_named() {
     let folder = package("");
     folder
@@ -48,6 +49,7 @@ fn an_ignored_file_in_a_tree_or_glob_is_refused_until_it_is_excluded_or_named() 
 }
 
 #[test]
+#[ignore = "needs zig and binutils"]
 fn a_tree_leaves_out_the_output_folder_and_what_an_interrupted_run_left() {
     let folder = package("files = [{ src = 'data', dst = '/opt/pkg' }]");
     folder.write("data/.xship-Ab3dEf", "half");
@@ -60,6 +62,7 @@ fn a_tree_leaves_out_the_output_folder_and_what_an_interrupted_run_left() {
 }
 
 #[test]
+#[ignore = "needs zig and binutils"]
 fn the_signing_key_never_ships() {
     let (ring, folder) = (Keyring::plain(), package(""));
     ring.export(&folder, "--export-secret-keys");
@@ -88,6 +91,7 @@ fn the_signing_key_never_ships() {
 }
 
 #[test]
+#[ignore = "needs zig and binutils"]
 fn a_plan_hides_only_the_text_that_came_from_the_environment() {
     let folder = package(
         "summary = 'Built on {{ env.BUILDER }}'\nrevision = '{{ env.BUILD }}'\n\

@@ -10,7 +10,11 @@ fn prebuilt(packages: &str) -> Folder {
         .write("own.c", "int own(void) { return 0; }")
         .write("own.map", "OWN_2 { own; };")
         .write("z.c", "int z(void) { return 0; }");
-    folder.write("main.c", "#include <math.h>\nint own(void), z(void);\nint main(int n, char **v) { return own() + z() + cos(n); }");
+    folder.write(
+        "main.c",
+        "#include <math.h>\nint own(void), z(void);\n\
+         int main(int n, char **v) { return own() + z() + cos(n); }",
+    );
     for arguments in [
         "-shared own.c -Wl,-soname,libown.so.2,--version-script=own.map -o libown.so.2",
         "-shared z.c -Wl,-soname,libz.so.1 -o libz.so.1",
@@ -29,6 +33,7 @@ fn prebuilt(packages: &str) -> Folder {
 const TOOL: &str = "files = [{ src = 'tool', dst = '/usr/bin/' }]";
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn an_unknown_library_is_an_error_that_names_the_key() {
     let folder = prebuilt(TOOL);
     assert_has(
@@ -58,6 +63,7 @@ fn an_unknown_library_is_an_error_that_names_the_key() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn an_rpm_requires_and_provides_what_rpms_own_generator_finds() {
     let folder = prebuilt(TOOL);
     let lines = |text: String| {
@@ -81,7 +87,10 @@ fn an_rpm_requires_and_provides_what_rpms_own_generator_finds() {
         lines(folder.rpm_query(&rpm, "--requires")),
         elfdeps("--requires tool")
     );
-    folder.config("[release]\narches = ['arm64']\n[package.pkg]\nfiles = [{ src = 'libown.so.2', dst = '/usr/lib64/' }]");
+    folder.config(
+        "[release]\narches = ['arm64']\n[package.pkg]\n\
+         files = [{ src = 'libown.so.2', dst = '/usr/lib64/' }]",
+    );
     let rpm = folder.release("--format rpm").find("pkg", "rpm", "arm64");
     assert_eq!(
         lines(folder.rpm_query(&rpm, "--provides")),
@@ -90,9 +99,11 @@ fn an_rpm_requires_and_provides_what_rpms_own_generator_finds() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_library_that_the_package_or_a_sibling_ships_needs_no_key() {
     let folder = prebuilt(
-        "files = [{ src = 'tool', dst = '/usr/bin/' }, { src = 'libown.so.2', dst = '/usr/lib/pkg/' }]",
+        "files = [{ src = 'tool', dst = '/usr/bin/' }, { src = 'libown.so.2', \
+         dst = '/usr/lib/pkg/' }]",
     );
     let link = "main.c libown.so.2 libz.so.1 -lm -o tool -Wl,-rpath,/usr/lib/pkg";
     folder.run(&format!("aarch64-linux-gnu-gcc {link}")).ok();
@@ -110,7 +121,8 @@ fn a_library_that_the_package_or_a_sibling_ships_needs_no_key() {
     );
 
     let folder = prebuilt(&format!(
-        "{TOOL}\n[package.libown2]\nfiles = [{{ src = 'libown.so.2', dst = '/usr/lib/aarch64-linux-gnu/' }}]"
+        "{TOOL}\n[package.libown2]\nfiles = [{{ src = 'libown.so.2', \
+         dst = '/usr/lib/aarch64-linux-gnu/' }}]"
     ));
     assert_has(
         &folder.deb_field(
@@ -130,17 +142,25 @@ fn a_library_that_the_package_or_a_sibling_ships_needs_no_key() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_siblings_private_library_counts_only_for_a_program_that_looks_there() {
     let folder = prebuilt(&format!(
-        "{TOOL}\ndeb.libraries.'libown.so.2' = 'libown2'\n[package.bundle]\nfiles = [{{ src = 'libz.so.1', dst = '/usr/lib/bundle/' }}]"
+        "{TOOL}\ndeb.libraries.'libown.so.2' = 'libown2'\n[package.bundle]\n\
+         files = [{{ src = 'libz.so.1', dst = '/usr/lib/bundle/' }}]"
     ));
     let depends = || folder.deb_field(&folder.release("").find("pkg", "deb", "arm64"), "Depends");
     assert_eq!(depends(), "libc6 (>= 2.34), libown2, zlib1g");
-    folder.run("aarch64-linux-gnu-gcc main.c libown.so.2 libz.so.1 -lm -o tool -Wl,-rpath,$ORIGIN/../lib/bundle").ok();
+    folder
+        .run(
+            "aarch64-linux-gnu-gcc main.c libown.so.2 libz.so.1 -lm -o tool \
+             -Wl,-rpath,$ORIGIN/../lib/bundle",
+        )
+        .ok();
     assert_eq!(depends(), "libc6 (>= 2.34), libown2, bundle (>= 1.2.3-1)");
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_prebuilt_program_that_could_not_run_is_refused_before_compiling() {
     let folder = prebuilt(&format!("bins = ['demo']\n{TOOL}"));
     assert_has(
@@ -155,7 +175,13 @@ fn a_prebuilt_program_that_could_not_run_is_refused_before_compiling() {
     assert!(!folder.exists("target/xship/release/cargo"));
     folder.config(&format!("[package.pkg]\narches = ['all']\n{TOOL}"));
     assert_has(&folder.xship("debs").fails(), &["architecture-independent"]);
-    folder.config("[package.pkg]\narches = ['all']\nfiles = [{ src = 'tool', dst = '/usr/lib/firmware/', inspect-elf = false }]").xship("debs").ok();
+    folder
+        .config(
+            "[package.pkg]\narches = ['all']\nfiles = [{ src = 'tool', \
+             dst = '/usr/lib/firmware/', inspect-elf = false }]",
+        )
+        .xship("debs")
+        .ok();
     folder
         .config(&format!("[package.pkg]\n{TOOL}"))
         .run("truncate -s 100 tool")
@@ -167,9 +193,14 @@ fn a_prebuilt_program_that_could_not_run_is_refused_before_compiling() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_package_can_carry_compiled_catalogues() {
     let folder = super::package("translations = ['app']\n[translations.app]");
-    folder.write("translations/app/de.po", "msgid \"\"\nmsgstr \"Content-Type: text/plain; charset=UTF-8\\n\"\n\nmsgid \"yes\"\nmsgstr \"ja\"\n");
+    folder.write(
+        "translations/app/de.po",
+        "msgid \"\"\nmsgstr \"Content-Type: text/plain; charset=UTF-8\\n\"\n\nmsgid \"yes\"\n\
+         msgstr \"ja\"\n",
+    );
     let released = folder.release("--allow-stale");
     for root in Root::both() {
         root.install(&released.pkg(root.format));
@@ -210,6 +241,7 @@ fn with_private_libraries(link: &str, more_files: &str) -> Folder {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_private_library_is_refused_exactly_where_the_loader_misses_it() {
     const RUN_PATH: &str = "-Wl,-rpath,$ORIGIN/../lib/pkg";
     for (link, missed) in [
@@ -247,6 +279,7 @@ fn a_private_library_is_refused_exactly_where_the_loader_misses_it() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn a_wrapper_or_ldconfig_can_lead_the_loader_to_a_private_library() {
     for (dst, text) in [
         ("/etc/ld.so.conf.d/pkg.conf", "# Ours\n/usr/lib/pkg/\n"),
@@ -263,6 +296,7 @@ fn a_wrapper_or_ldconfig_can_lead_the_loader_to_a_private_library() {
 }
 
 #[test]
+#[ignore = "needs zig, dpkg and rpm"]
 fn apt_picks_the_real_alsa_library_before_and_after_its_renaming() {
     let folder = super::package(TOOL);
     folder

@@ -156,7 +156,8 @@ fn each_package_that_would_be_broken_is_refused() {
         ),
         (
             format!(
-                "{ONE_FILE}\nsummary = '{{{{ vars.a }}}}'\n[vars]\na = '{{{{ vars.b }}}}'\nb = '{{{{ vars.a }}}}'"
+                "{ONE_FILE}\nsummary = '{{{{ vars.a }}}}'\n[vars]\na = '{{{{ vars.b }}}}'\n\
+                 b = '{{{{ vars.a }}}}'"
             ),
             "depends on itself",
         ),
@@ -255,10 +256,12 @@ fn wrong_usage_exits_2() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn values_from_the_environment_reach_the_package_and_no_output() {
     let folder = package(
-        "summary = 'Key {{ env.TOKEN }}'\nrevision = '{{ env.BUILD }}'\nhooks.postinstall = 'data/hook'\n\
-         files = [{ src = 'data/file', dst = '/opt/{{ vars.secret }}/file' }]\n[vars]\nsecret = '{{ env.TOKEN }}'",
+        "summary = 'Key {{ env.TOKEN }}'\nrevision = '{{ env.BUILD }}'\n\
+         hooks.postinstall = 'data/hook'\nfiles = [{ src = 'data/file', \
+         dst = '/opt/{{ vars.secret }}/file' }]\n[vars]\nsecret = '{{ env.TOKEN }}'",
     );
     folder.write("data/hook", "echo {{ env.TOKEN }}");
     let run = |args: &str| {
@@ -291,7 +294,8 @@ fn values_from_the_environment_reach_the_package_and_no_output() {
 #[test]
 fn a_unit_that_nearly_names_its_program_or_user_is_refused() {
     let folder = package(
-        "users = ['my_app']\nservices = ['app.service']\nbins = [{ name = 'demo', dst = '/usr/bin/my_app' }]\n\
+        "users = ['my_app']\nservices = ['app.service']\n\
+         bins = [{ name = 'demo', dst = '/usr/bin/my_app' }]\n\
          files = [{ link = '/opt/bin', to = '/usr/bin' }]",
     );
     let plan = |line: &str| {
@@ -336,6 +340,7 @@ fn a_misplaced_config_or_a_misnamed_control_file_is_pointed_out() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_description_file_leaves_the_crates_summary() {
     let folder = package("bins = ['demo']\ndescription-file = 'about'");
     folder.write("about", "Install it with care.\n");

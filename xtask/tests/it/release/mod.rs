@@ -6,6 +6,7 @@ mod archives;
 pub mod beacon;
 mod cargo_config;
 mod commit;
+mod contents;
 mod cross;
 mod hooks;
 mod leaks;

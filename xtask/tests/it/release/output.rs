@@ -76,7 +76,8 @@ fn the_same_release_adds_and_another_replaces_only_what_was_listed() {
     folder.xship("rpms").ok();
     assert_eq!(
         listing(&folder),
-        "SHA256SUMS manifest.json notes.txt other_1_amd64.deb pkg-1.2.3-1.x86_64.rpm pkg_1.2.3-1_amd64.deb "
+        "SHA256SUMS manifest.json notes.txt other_1_amd64.deb pkg-1.2.3-1.x86_64.rpm \
+         pkg_1.2.3-1_amd64.deb "
     );
     assert_eq!(folder.read("dist/SHA256SUMS").lines().count(), 2);
     folder.xship("debs --version 2.0.0").ok();
@@ -172,12 +173,14 @@ fn a_run_killed_while_moving_files_is_completed_by_the_next() {
     folder.xship("rpms --version 2.0.0").ok();
     assert_eq!(
         listing(&folder),
-        "SHA256SUMS manifest.json pkg-2.0.0-1.x86_64.rpm pkg-2.0.0-linux-amd64.tar.gz pkg_2.0.0-1_amd64.deb "
+        "SHA256SUMS manifest.json pkg-2.0.0-1.x86_64.rpm pkg-2.0.0-linux-amd64.tar.gz \
+         pkg_2.0.0-1_amd64.deb "
     );
     assert_sums_hold(&folder);
 }
 
 #[test]
+#[ignore = "needs strace"]
 fn a_kill_at_any_step_of_the_last_moves_leaves_one_release_whole() {
     // The package `own` has one file name in both releases, and other bytes.
     let folder = package(
@@ -244,8 +247,9 @@ fn two_runs_at_once_both_land() {
 fn prepare_makes_each_architectures_files_first() {
     let folder = Folder::workspace();
     folder.config(
-        "[release]\nprepare = [['sh', '-c', 'mkdir -p made; echo $0 $XSHIP_VERSION >made/$0', '{{ arch }}']]\n\
-         [package.pkg]\nfiles = [{ src = 'made/{{ arch }}', dst = '/opt/file' }]",
+        "[release]\nprepare = [['sh', '-c', 'mkdir -p made; \
+         echo $0 $XSHIP_VERSION >made/$0', '{{ arch }}']]\n[package.pkg]\n\
+         files = [{ src = 'made/{{ arch }}', dst = '/opt/file' }]",
     );
     assert_eq!(
         folder.xship("plan --json").json()["prepare"]
@@ -308,25 +312,43 @@ fn stale_generated_files_stop_a_release_unless_allowed() {
     folder.xship("release --allow-stale").ok();
 }
 
+/// Makes one of seven kinds of edit to the inputs or the output of a release.
+fn edit(folder: &Folder, config: &str, kind: u8, value: u8) {
+    match kind {
+        // The size and the time stay the same, so only the content tells.
+        0 => {
+            folder.write("data/file", format!("conten{value}\n"));
+            folder.run("touch -d @1 data/file").ok();
+        }
+        1 => _ = folder.write(&format!("data/{value}"), "new"),
+        2 => drop(
+            folder
+                .run(&format!("chmod {}44 data/file", 6 + value % 2))
+                .ok(),
+        ),
+        3 => _ = folder.write("hook", format!("echo {value}")),
+        4 => _ = folder.config(&format!("{config}summary = 'Take {value}'")),
+        5 => {
+            let table = format!("[release]\ncompression = 'gzip:{}'", value + 1);
+            folder.config(&config.replace("[release]", &table));
+        }
+        _ => _ = folder.write("dist/pkg_1.2.3-1_amd64.deb", "damaged"),
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(5))]
     #[test]
-    fn an_incremental_run_gives_the_bytes_of_a_clean_one(edits in prop::collection::vec((0..7_u8, 0..3_u8), 1..6)) {
-        let folder = package("hooks.postinstall = 'hook'\nfiles = [{ src = 'data/', dst = '/opt/pkg/' }]");
+    fn an_incremental_run_gives_the_bytes_of_a_clean_one(
+        edits in prop::collection::vec((0..7_u8, 0..3_u8), 1..6),
+    ) {
+        let keys = "hooks.postinstall = 'hook'\nfiles = [{ src = 'data/', dst = '/opt/pkg/' }]";
+        let folder = package(keys);
         let config = folder.write("hook", "true").read("build/release.toml");
         folder.xship("release").ok();
         let mut manifest = serde_json::Value::Null;
-        for (edit, value) in edits {
-            match edit {
-                // The size and the time stay the same, so only the content tells.
-                0 => drop(folder.write("data/file", format!("conten{value}\n")).run("touch -d @1 data/file").ok()),
-                1 => drop(folder.write(&format!("data/{value}"), "new")),
-                2 => drop(folder.run(&format!("chmod {}44 data/file", 6 + value % 2)).ok()),
-                3 => drop(folder.write("hook", format!("echo {value}"))),
-                4 => drop(folder.config(&format!("{config}summary = 'Take {value}'"))),
-                5 => drop(folder.config(&config.replace("[release]", &format!("[release]\ncompression = 'gzip:{}'", value + 1)))),
-                _ => drop(folder.write("dist/pkg_1.2.3-1_amd64.deb", "damaged")),
-            }
+        for (kind, value) in edits {
+            edit(&folder, &config, kind, value);
             manifest = folder.xship("release --json").json();
         }
         Released { out: folder.join("dist"), manifest }.assert_same_bytes(&folder.release(""));

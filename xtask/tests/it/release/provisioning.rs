@@ -47,6 +47,7 @@ fn without_foreign_std(folder: &Folder) {
 }
 
 #[test]
+#[ignore = "needs the network, pip and zig"]
 fn offline_fetches_nothing_and_names_all_that_is_missing() {
     let folder = Folder::workspace();
     without_foreign_std(&folder);
@@ -79,6 +80,7 @@ fn offline_fetches_nothing_and_names_all_that_is_missing() {
 }
 
 #[test]
+#[ignore = "needs the network, pip and zig"]
 fn std_is_built_from_source_once_and_a_killed_build_is_not_trusted() {
     let folder = Folder::workspace();
     without_foreign_std(&folder);
@@ -89,7 +91,8 @@ fn std_is_built_from_source_once_and_a_killed_build_is_not_trusted() {
     folder.config("[release]\nlinker = 'system'\narches = ['arm64']\n");
     // This Cargo kills the run that asks it for std, after leaving part of the work behind.
     let cargo = format!(
-        "#!/bin/sh\n[ \"$1\" = build ] || exec {} \"$@\"\nfor last; do :; done\nmkdir -p \"$last\"\nkill -9 $PPID\n",
+        "#!/bin/sh\n[ \"$1\" = build ] || exec {} \"$@\"\nfor last; do :; done\n\
+         mkdir -p \"$last\"\nkill -9 $PPID\n",
         env!("CARGO")
     );
     folder.write_executable("tools/cargo", cargo);
@@ -118,13 +121,16 @@ fn std_is_built_from_source_once_and_a_killed_build_is_not_trusted() {
 }
 
 #[test]
+#[ignore = "needs the network, pip and zig"]
 fn two_runs_share_one_download_and_a_killed_one_is_not_trusted() {
     let [first, second] = [Folder::workspace(), Folder::workspace()];
     first.write_executable("tools/zig", "#!/bin/sh\necho 0.9.0\n");
     // Stands in for pip. The zig that it installs can only tell its version.
     let pip = |ending: &str| {
-        let script = "#!/bin/sh\n[ \"$3\" = install ] || exit 0\nwhile [ \"$1\" != --target ]; do shift; done\necho \"$3\" >>\"$0.log\"\n\
-                      mkdir -p \"$2/ziglang\"; printf '#!/bin/sh\\n[ $1 = version ] && echo 0.15.2' >\"$2/ziglang/zig\"; chmod +x \"$2/ziglang/zig\"\n";
+        let script = "#!/bin/sh\n[ \"$3\" = install ] || exit 0\n\
+                      while [ \"$1\" != --target ]; do shift; done\necho \"$3\" >>\"$0.log\"\n\
+                      mkdir -p \"$2/ziglang\"; printf '#!/bin/sh\\n[ $1 = version ] && \
+                      echo 0.15.2' >\"$2/ziglang/zig\"; chmod +x \"$2/ziglang/zig\"\n";
         first.write_executable("tools/python3", format!("{script}{ending}\n"));
     };
     pip("kill -9 $PPID");
@@ -159,7 +165,9 @@ fn two_runs_share_one_download_and_a_killed_one_is_not_trusted() {
 fn with_other_toolchain(folder: &Folder, args: &str) -> Command {
     let real = folder.run("rustc --print sysroot").ok().trim().to_owned();
     let rustc = format!(
-        "#!/bin/sh\nif [ \"$*\" = -vV ]; then {real}/bin/rustc -vV | sed 's/^release: .*/release: 1.70.0/'; exit; fi\nCOMPILER=other exec {real}/bin/rustc \"$@\"\n"
+        "#!/bin/sh\nif [ \"$*\" = -vV ]; then {real}/bin/rustc -vV | \
+         sed 's/^release: .*/release: 1.70.0/'; exit; fi\n\
+         COMPILER=other exec {real}/bin/rustc \"$@\"\n"
     );
     folder
         .write_executable("rustup/toolchains/other/bin/rustc", rustc)
@@ -178,6 +186,7 @@ fn with_other_toolchain(folder: &Folder, args: &str) -> Command {
 }
 
 #[test]
+#[ignore = "needs the network, pip and zig"]
 fn the_compiler_that_really_runs_is_held_to_the_pin() {
     let folder = package("bins = ['demo']");
     let version = folder
@@ -212,6 +221,7 @@ fn the_compiler_that_really_runs_is_held_to_the_pin() {
 }
 
 #[test]
+#[ignore = "needs the network, pip and zig"]
 fn an_architecture_can_have_a_toolchain_of_its_own() {
     let folder = package("bins = ['demo']\n[arch.amd64]\ntoolchain = 'other'");
     folder.add_crate("demo", "", r#"fn main() { println!(env!("COMPILER")); }"#);

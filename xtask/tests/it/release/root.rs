@@ -46,10 +46,18 @@ impl Root {
 
     fn manage(&self, dpkg: &str, rpm: &str) -> Outcome {
         let root = &self.folder.path;
-        self.folder.run(&match (self.format, self.checks_relations) {
-            ("deb", checks) => format!("dpkg --root={root} --log=/dev/null --force-architecture,confold,bad-path{} {dpkg}", if checks { "" } else { ",depends" }),
-            (_, checks) => format!("rpm --root={root} --dbpath=/var/lib/rpm {rpm}{}", if checks { "" } else { " --nodeps" }),
-        })
+        self.folder
+            .run(&match (self.format, self.checks_relations) {
+                ("deb", checks) => format!(
+                    "dpkg --root={root} --log=/dev/null --force-architecture,confold,bad-path{} \
+                     {dpkg}",
+                    if checks { "" } else { ",depends" }
+                ),
+                (_, checks) => format!(
+                    "rpm --root={root} --dbpath=/var/lib/rpm {rpm}{}",
+                    if checks { "" } else { " --nodeps" }
+                ),
+            })
     }
 
     /// Installs, upgrades, downgrades or reinstalls.

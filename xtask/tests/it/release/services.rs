@@ -13,11 +13,17 @@ fn with_everything() -> Folder {
         r#"
         services = ["pkg.service"]
         hooks.preinstall = "hook"
-        users = [{ name = "svc", home = "/var/lib/pkg", groups = ["extra"], description = "It's 100% $ours" }, { name = "helper", uid = 321, group = "svc" }]
+        users = [
+          { name = "svc", home = "/var/lib/pkg", groups = ["extra"],
+            description = "It's 100% $ours" },
+          { name = "helper", uid = 321, group = "svc" },
+        ]
         files = [
           { dir = "/var/lib/pkg", owner = "svc", group = "svc", mode = "0750" },
-          { src = "data/file", dst = "/opt/pkg/it's $(x)", owner = "helper", group = "extra", mode = "2755" },
-          { src = "data/file", dst = "/opt/pkg/run", owner = "svc", mode = "0755", caps = "cap_net_bind_service=ep" },
+          { src = "data/file", dst = "/opt/pkg/it's $(x)", owner = "helper",
+            group = "extra", mode = "2755" },
+          { src = "data/file", dst = "/opt/pkg/run", owner = "svc", mode = "0755",
+            caps = "cap_net_bind_service=ep" },
         ]
         "#,
     );
@@ -28,6 +34,7 @@ fn with_everything() -> Folder {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn users_come_before_their_files_with_sysusers_with_useradd_and_with_neither() {
     let folder = with_everything();
     let released = folder.release("");
@@ -42,10 +49,18 @@ fn users_come_before_their_files_with_sysusers_with_useradd_and_with_neither() {
             ("useradd", "rm /bin/systemd-sysusers"),
             ("neither", "cd /usr/sbin; rm useradd groupadd usermod"),
         ] {
-            root.sh(&format!("{remove}; sed -i -E '/^(svc|helper|extra):/d' /etc/passwd /etc/group /etc/shadow /etc/gshadow"));
+            root.sh(&format!(
+                "{remove}; sed -i -E '/^(svc|helper|extra):/d' /etc/passwd /etc/group \
+                 /etc/shadow /etc/gshadow"
+            ));
             assert_eq!(root.install(&released.pkg(format)).take_log(), "1");
-            let facts = root.sh("stat -c '%U:%G %a' /var/lib/pkg /opt/pkg/*; getcap /opt/pkg/run; id -Gn svc; id -u helper; id -gn helper; getent passwd svc | cut -d: -f5-");
-            let expected = "svc:svc 750\nhelper:extra 2755\nsvc:root 755\n/opt/pkg/run cap_net_bind_service=ep\nsvc extra\n321\nsvc\nIt's 100% $ours:/var/lib/pkg:/usr/sbin/nologin";
+            let facts = root.sh(
+                "stat -c '%U:%G %a' /var/lib/pkg /opt/pkg/*; getcap /opt/pkg/run; \
+                 id -Gn svc; id -u helper; id -gn helper; getent passwd svc | cut -d: -f5-",
+            );
+            let expected = "svc:svc 750\nhelper:extra 2755\nsvc:root 755\n\
+                            /opt/pkg/run cap_net_bind_service=ep\nsvc extra\n321\nsvc\n\
+                            It's 100% $ours:/var/lib/pkg:/usr/sbin/nologin";
             assert_eq!(facts, expected, "{format} with {tools}");
             root.remove("pkg").purge("pkg");
         }
@@ -53,6 +68,7 @@ fn users_come_before_their_files_with_sysusers_with_useradd_and_with_neither() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_install_in_a_chroot_enables_the_unit_and_later_ones_leave_it_alone() {
     let folder = package("services = ['pkg.service']");
     folder.write("pkg.service", UNIT);
@@ -97,6 +113,7 @@ fn an_install_in_a_chroot_enables_the_unit_and_later_ones_leave_it_alone() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_unit_from_earlier_packaging_keeps_its_state_and_a_new_one_is_enabled() {
     let folder = package(
         "files = [{ src = 'pkg.service', dst = '/usr/lib/systemd/system/', template = true }]",
@@ -128,9 +145,11 @@ fn a_unit_from_earlier_packaging_keeps_its_state_and_a_new_one_is_enabled() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn dpkg_without_a_chroot_changes_only_the_target_root() {
     let folder = package(&format!(
-        "services = [{{ unit = 'pkg.service', name = 'xship-test.service' }}]\nusers = ['xship-test']\n{ONE_FILE}"
+        "services = [{{ unit = 'pkg.service', name = 'xship-test.service' }}]\n\
+         users = ['xship-test']\n{ONE_FILE}"
     ));
     let deb = folder.write("pkg.service", UNIT).release("").pkg("deb");
     let (host, target) = (Root::debian("deb"), Root::busybox("deb"));
@@ -146,7 +165,10 @@ fn dpkg_without_a_chroot_changes_only_the_target_root() {
         .ok();
     host.sh("dpkg --root /target --force-script-chrootless -i /pkg.deb");
     let traces = |root: &str| {
-        host.sh(&format!("grep -c xship-test {root}/etc/passwd; find {root}/etc/systemd {root}/var/lib/xship -name xship-test.service | wc -l"))
+        host.sh(&format!(
+            "grep -c xship-test {root}/etc/passwd; \
+             find {root}/etc/systemd {root}/var/lib/xship -name xship-test.service | wc -l"
+        ))
     };
     assert_eq!(
         (traces("/target"), traces("")),
@@ -155,6 +177,7 @@ fn dpkg_without_a_chroot_changes_only_the_target_root() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn generated_scripts_pass_shellcheck() {
     let full = with_everything();
     let config = full.read("build/release.toml").replace(
@@ -194,6 +217,7 @@ fn generated_scripts_pass_shellcheck() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_upgrade_brings_a_folders_new_owner_and_mode() {
     let folder = package("files = [{ dir = '/var/lib/pkg' }]");
     let one = folder.release("--version 1.0.0");
@@ -210,9 +234,12 @@ fn an_upgrade_brings_a_folders_new_owner_and_mode() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_rpm_leaves_another_services_folder_as_it_is() {
     let folder = package(
-        "files = [{ src = 'data/file', dst = '/var/lib/pgsql/scripts/' }, { src = 'data/file', dst = '/etc/pkg/conf.d/' }, { src = 'data/file', dst = '/opt/acme/' }]",
+        "files = [{ src = 'data/file', dst = '/var/lib/pgsql/scripts/' }, \
+         { src = 'data/file', dst = '/etc/pkg/conf.d/' }, { src = 'data/file', \
+         dst = '/opt/acme/' }]",
     );
     let root = Root::busybox("rpm");
     root.sh("mkdir -p /var/lib/pgsql; chown 26 /var/lib/pgsql; chmod 700 /var/lib/pgsql");
@@ -222,6 +249,7 @@ fn an_rpm_leaves_another_services_folder_as_it_is() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn an_upgrade_does_not_enable_again_what_a_unit_also_enables() {
     let folder = package("services = ['pkg.service', { unit = 'other', name = 'other.service' }]");
     folder

@@ -1,4 +1,5 @@
-//! Services under a real systemd, booted in QEMU. The scenarios are the shell scripts beside this file.
+//! Services under a real systemd, booted in QEMU. The scenarios are the shell scripts beside this
+//! file.
 
 use super::Released;
 use super::beacon::checkout;
@@ -23,11 +24,16 @@ fn boot(scenario: &str, releases: &[(&str, &Released)]) {
         .write("test/test.sh", include_str!("systemd/driver.sh"))
         .write("test/scenario.sh", scenario);
     folder.run("tar -cf test.tar -C test .").ok();
-    folder.run(&format!(
-        "timeout 1500 qemu-system-x86_64 -accel tcg -m 1024 -nic none -display none -no-reboot -serial file:console -serial file:log \
-         -kernel {machine}/kernel -initrd {machine}/initrd -append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off fsck.mode=skip' \
-         -drive file={machine}/disk,format=raw,if=virtio,snapshot=on -drive file=test.tar,format=raw,if=virtio"
-    )).ok();
+    folder
+        .run(&format!(
+            "timeout 1500 qemu-system-x86_64 -accel tcg -m 1024 -nic none -display none \
+             -no-reboot -serial file:console -serial file:log -kernel {machine}/kernel -initrd \
+             {machine}/initrd -append 'root=/dev/vda rw console=ttyS0 quiet panic=-1 \
+             mitigations=off fsck.mode=skip' -drive \
+             file={machine}/disk,format=raw,if=virtio,snapshot=on -drive \
+             file=test.tar,format=raw,if=virtio"
+        ))
+        .ok();
     let log = folder.read("log");
     let expectations = scenario
         .lines()
@@ -43,6 +49,7 @@ fn boot(scenario: &str, releases: &[(&str, &Released)]) {
 }
 
 #[test]
+#[ignore = "needs root, and QEMU to boot a Debian machine"]
 fn the_agent_runs_the_right_version_through_its_whole_life() {
     let folder = Folder::new();
     checkout(&folder, ".");
@@ -63,6 +70,7 @@ fn the_agent_runs_the_right_version_through_its_whole_life() {
 }
 
 #[test]
+#[ignore = "needs root, and QEMU to boot a Debian machine"]
 fn a_node_with_drop_ins_sockets_timers_and_templates_upgrades_cleanly() {
     let folder = Folder::workspace();
     folder
@@ -77,7 +85,11 @@ fn a_node_with_drop_ins_sockets_timers_and_templates_upgrades_cleanly() {
     let config = folder.read("build/release.toml");
     let by_hand = config.rfind("  { src = \"units/plain.service\"").unwrap();
     let declare = |more: &str| {
-        folder.config(&format!("{}]\nservices = [{{ unit = 'units/plain.service', name = 'adopted.service' }}, {more}]", &config[..by_hand]))
+        folder.config(&format!(
+            "{}]\nservices = [{{ unit = 'units/plain.service', name = 'adopted.service' }}, \
+             {more}]",
+            &config[..by_hand]
+        ))
     };
     let two = declare("'units/tidy.service'").release("--version 2.0.0");
     let three = declare("").release("--version 3.0.0 -p adopted");

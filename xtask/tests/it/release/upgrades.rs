@@ -28,6 +28,7 @@ fn after_a_release(old: &str, new: &str) -> (Folder, Released) {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_deb_removes_a_dropped_conffile_and_sets_an_edited_one_aside() {
     let (folder, one) = after_a_release(
         &files(&["/etc/cron.d/pkg", "/etc/cron.d/edited job", "/etc/pkg.conf"]),
@@ -42,6 +43,7 @@ fn a_deb_removes_a_dropped_conffile_and_sets_an_edited_one_aside() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn edits_follow_a_conffile_that_moves() {
     let (folder, one) = after_a_release(
         &files(&["/etc/pkg.conf", "/etc/pkg.d/plain"]),
@@ -61,7 +63,8 @@ fn edits_follow_a_conffile_that_moves() {
     let two = folder.release("");
     for root in ["deb", "rpm"].map(Root::debian) {
         root.install(&one.pkg(root.format));
-        root.sh("echo mine >/etc/pkg.conf; chmod 600 /etc/pkg.conf; echo stale >/etc/pkg.d/plain.rpmsave");
+        root.sh("echo mine >/etc/pkg.conf; chmod 600 /etc/pkg.conf; \
+                 echo stale >/etc/pkg.d/plain.rpmsave");
         root.install(&two.pkg(root.format))
             .install(&two.pkg(root.format));
         let facts = root.sh("cd /etc/pkg; cat main.conf d/plain; stat -c %a main.conf");
@@ -76,6 +79,7 @@ fn edits_follow_a_conffile_that_moves() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_conffile_that_a_sibling_takes_over_keeps_its_edits() {
     let conffile = files(&["/etc/pkg.conf"]);
     let heir = format!("{ONE_FILE}\n[package.two]\n{conffile}");
@@ -95,6 +99,7 @@ fn a_conffile_that_a_sibling_takes_over_keeps_its_edits() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn dropping_the_last_service_disables_it() {
     let (folder, one) = after_a_release("services = ['pkg.service']", ONE_FILE);
     let two = folder.release("");
@@ -108,6 +113,7 @@ fn dropping_the_last_service_disables_it() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_folder_that_becomes_a_link_or_the_reverse_is_refused() {
     let (tree, link) = (
         files(&["/opt/pkg/a"]),
@@ -127,6 +133,7 @@ fn a_folder_that_becomes_a_link_or_the_reverse_is_refused() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_version_that_rpm_would_take_for_older_is_refused() {
     let folder = package(ONE_FILE);
     folder.commit("One");
@@ -171,6 +178,7 @@ fn upgraded(new_packages: &str, apt: &str, dnf: &str) -> [Client; 2] {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn apt_and_dnf_follow_a_rename() {
     for more in ["", "conflicts = ['pkg']\nprovides = ['pkg']"] {
         let renamed = format!(
@@ -185,6 +193,7 @@ fn apt_and_dnf_follow_a_rename() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_package_that_gives_a_file_to_a_sibling_lives_on() {
     let [a, b] = ["/opt/a", "/opt/b"].map(|path| files(&[path]));
     let split = format!("[package.pkg]\n{a}\n[package.two]\nreplaces = ['pkg < 2.0.0']\n{b}");

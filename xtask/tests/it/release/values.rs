@@ -7,6 +7,7 @@ use crate::support::assert_has;
 const GREETING: &str = "Pay $5 or $(touch /x), it's `id` \\ \"now\"";
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_value_in_a_script_stays_text_or_is_refused() {
     let keys = format!(
         "hooks.postinstall = 'hook'\nfiles = [{{ src = 'hook', dst = '/usr/bin/', mode = '0755', \
@@ -89,6 +90,7 @@ fn a_no_break_space_is_named() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_summary_is_a_whole_sentence_and_a_carriage_return_is_a_break() {
     let description = "Pkg for the demo, e.g. Ours. One\\rtwo";
     let folder = package(&format!("{ONE_FILE}\ndescription = \"{description}\""));

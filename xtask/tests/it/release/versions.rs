@@ -5,6 +5,7 @@ use super::{ONE_FILE, package};
 use crate::support::{Folder, assert_has};
 
 #[test]
+#[ignore = "needs dpkg and rpm"]
 fn a_pre_release_has_a_tilde_inside_and_a_plain_file_name() {
     let folder = package(&format!("{ONE_FILE}\nepoch = 2"));
     let released = folder.release("--version v1.0.0-rc.1+b.4");
@@ -101,6 +102,7 @@ fn a_shallow_clone_or_no_git_still_releases_but_makes_no_snapshot() {
 }
 
 #[test]
+#[ignore = "needs dpkg"]
 fn a_crate_with_an_illegal_name_gets_a_legal_one_everywhere() {
     let folder =
         package("depends = ['My_Agent = {{ packages.My_Agent.version }}']\n[package.My_Agent]");
@@ -125,10 +127,12 @@ fn a_crate_with_an_illegal_name_gets_a_legal_one_everywhere() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn both_managers_can_meet_each_kind_of_relation() {
     let folder = package(&format!(
-        "{ONE_FILE}\ndepends = ['lib = 0.7.5', 'lib > 0.7', 'absent | virtual (>= 2)']\nconflicts = ['lib < 0.1']\n\
-         [package.lib]\nversion = '0.7.5'\nepoch = 1\nrevision = 4\nprovides = ['virtual = 2']"
+        "{ONE_FILE}\ndepends = ['lib = 0.7.5', 'lib > 0.7', 'absent | virtual (>= 2)']\n\
+         conflicts = ['lib < 0.1']\n[package.lib]\nversion = '0.7.5'\nepoch = 1\n\
+         revision = 4\nprovides = ['virtual = 2']"
     ));
     let released = folder.release("--version 3.0.0-rc.1");
     assert_eq!(
@@ -149,6 +153,7 @@ fn both_managers_can_meet_each_kind_of_relation() {
 }
 
 #[test]
+#[ignore = "needs root, dpkg and rpm"]
 fn a_package_takes_over_the_files_of_one_that_it_replaces() {
     let folder = package(&format!(
         "{ONE_FILE}\nreplaces = ['old < 1']\n[package.old]\nversion = '0.5.0'\n{ONE_FILE}"

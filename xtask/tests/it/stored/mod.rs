@@ -33,6 +33,7 @@ fn assert_whole(folder: &Folder, out: &str, files: usize) {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn an_output_folder_is_added_to_and_then_replaced() {
     let folder = stored();
     let deb = || folder.run("sha256sum dist/daemon_1.0.0-1_amd64.deb").ok();
@@ -46,6 +47,7 @@ fn an_output_folder_is_added_to_and_then_replaced() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn a_stored_part_merges_with_a_new_one() {
     let folder = stored();
     folder
@@ -58,6 +60,7 @@ fn a_stored_part_merges_with_a_new_one() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn the_clients_of_a_stored_repository_upgrade_and_go_back() {
     let folder = stored();
     let top = folder.join("repository");
@@ -94,6 +97,7 @@ fn the_clients_of_a_stored_repository_upgrade_and_go_back() {
 }
 
 #[test]
+#[ignore = "needs root, gpg, apt and dnf"]
 fn an_upgrade_from_a_stored_package_keeps_its_user_its_edits_and_the_state_of_its_unit() {
     const LINK: &str = "etc/systemd/system/multi-user.target.wants/daemon.service";
     let folder = stored();

@@ -40,7 +40,8 @@ impl Folder {
         let folder = Self::new();
         folder.write(
             "Cargo.toml",
-            "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"3\"\n\n[workspace.package]\nversion = \"1.2.3\"\n",
+            "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"3\"\n\n[workspace.package]\n\
+             version = \"1.2.3\"\n",
         );
         folder.write(".gitignore", "/dist\n/target\n");
         folder.add_crate("demo", "", "fn main() { println!(\"hello\"); }\n");
@@ -50,8 +51,9 @@ impl Folder {
     /// Adds a binary crate under crates/. `manifest` continues its `[package]` table.
     pub fn add_crate(&self, name: &str, manifest: &str, main: &str) -> &Self {
         let head = format!(
-            "[package]\nname = \"{name}\"\nversion.workspace = true\nedition = \"2024\"\nlicense = \"MIT\"\n\
-             description = \"Shows what a release looks like\"\nauthors = [\"Demo Team <team@example.org>\"]\n"
+            "[package]\nname = \"{name}\"\nversion.workspace = true\nedition = \"2024\"\n\
+             license = \"MIT\"\ndescription = \"Shows what a release looks like\"\n\
+             authors = [\"Demo Team <team@example.org>\"]\n"
         );
         self.write(&format!("crates/{name}/Cargo.toml"), head + manifest);
         self.write(&format!("crates/{name}/src/main.rs"), main)
@@ -201,7 +203,11 @@ impl Run for Command {
             self.get_args().collect::<Vec<_>>()
         );
         let output = self.output().unwrap_or_else(|error| {
-            panic!("cannot run {command}: {error}; build/test installs the tools")
+            panic!(
+                "cannot run {command}: {error}\n\
+                 A test that needs a tool is marked #[ignore = \"needs TOOL\"]; \
+                 build/test runs it."
+            )
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Outcome {
