@@ -1,4 +1,5 @@
-//! A schema: `message Name`, then `field: text` or `field: number` lines, each under its `#` comment.
+//! A schema: `message Name`, then `field: text` or `field: number` lines, each under its `#`
+//! comment.
 
 pub struct Message<'a> {
     pub doc: Vec<&'a str>,

@@ -13,6 +13,22 @@ use crate::model::{Arch, Glibc, Target};
 
 pub const MAGIC: &[u8] = b"\x7fELF";
 
+/// Whether a library is part of glibc.
+pub fn is_glibc(soname: &str) -> bool {
+    let names = [
+        "libc.so.6",
+        "libm.so.6",
+        "libdl.so.2",
+        "libpthread.so.0",
+        "librt.so.1",
+        "libutil.so.1",
+        "libresolv.so.2",
+        "libanl.so.1",
+        "libmvec.so.1",
+    ];
+    names.contains(&soname) || soname.starts_with("ld-linux") || soname.starts_with("ld64.so.")
+}
+
 #[derive(Debug, Default)]
 pub struct Elf {
     /// `None` for a machine or ABI that xship does not release for.
@@ -163,7 +179,8 @@ impl Elf {
                 .arch
                 .map_or("another machine".to_owned(), |arch| arch.to_string());
             return Err(Error::new(format!("{name} is built for {found}, not for {}", target.arch))
-                .help("choose each architecture's file with `{{ arch }}` in `src`, or with `arches`; for firmware, set inspect-elf = false"));
+                .help("choose each architecture's file with `{{ arch }}` in `src`, or with \
+                       `arches`; for firmware, set inspect-elf = false"));
         }
         match (self.glibc(), target.glibc_floor()) {
             (Some((needed, version)), Some(floor)) if needed > floor => {
@@ -172,7 +189,8 @@ impl Elf {
                     .get(version)
                     .map_or(version.to_owned(), |symbol| format!("{symbol}@{version}"));
                 Err(Error::new(format!("{name} needs {symbol}, which is newer than glibc {floor}"))
-                    .help(format!("link it for the older glibc, as linker = \"zig\" does, or set glibc = \"{needed}\" under [arch.{}]", target.arch)))
+                    .help(format!("link it for the older glibc, as linker = \"zig\" does, or \
+                                   set glibc = \"{needed}\" under [arch.{}]", target.arch)))
             }
             _ => Ok(()),
         }

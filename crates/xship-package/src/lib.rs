@@ -1,8 +1,20 @@
-//! The package model, and the deb, rpm, tar and OCI formats.
+//! The package model, and one folder for each format. Nothing here reads a config or runs a
+//! program.
 
+pub mod archive;
+mod deb;
+pub mod documents;
 pub mod elf;
 pub mod formats;
+pub mod index;
+pub mod manager;
 pub mod model;
+pub mod oci;
+mod package;
 pub mod payload;
+mod rpm;
 pub mod scripts;
 pub mod sign;
+
+pub use deb::is_common_library;
+pub use package::Package;

@@ -7,9 +7,8 @@ use std::io::{self, BufReader};
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
-use xship_package::formats::oci::{Archive, Image, Layout};
-use xship_package::formats::rpm;
 use xship_package::model::{Arch, Format};
+use xship_package::oci::{Archive, Image, Layout};
 use xship_project::project::{Project, Session};
 
 use crate::output::manifest::{Artifact, MANIFEST, Manifest};
@@ -170,8 +169,8 @@ fn copy(output: &OutputWriter, copies: &Copies, signing: &Signing) -> Result<Art
         let mut file =
             BufReader::with_capacity(128 << 10, File::open(part.folder.join(&artifact.path))?);
         match &signing.signer {
-            Some(signer) if artifact.format == Format::Rpm => {
-                rpm::sign_again(&mut file, signer, out)
+            Some(signer) if let Some(manager) = artifact.format.manager() => {
+                manager.sign(&mut file, signer, out)
             }
             _ => io::copy(&mut file, out).map(drop),
         }

@@ -1,6 +1,5 @@
 //! The output folder: its manifest and checksums, and how it is written and read back.
 
-pub mod contents;
 pub mod coverage;
 mod location;
 pub mod manifest;

@@ -8,7 +8,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::io::Errno;
 use walkdir::WalkDir;
 use xship_base::error::{Context, Result};
-use xship_package::formats::index::Files;
+use xship_package::index::Files;
 
 use crate::output::staging::unless_missing;
 

@@ -2,9 +2,10 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result};
+use xship_package::formats::MANAGERS;
 
 use super::address::Channel;
-use super::index::{ChannelIndex, Manager};
+use super::index::ChannelIndex;
 
 /// In shorter names, such as `beta` and `zeta`, one letter is often the whole difference.
 const SHORTEST_MISTYPED: usize = 5;
@@ -39,14 +40,16 @@ pub fn check_folder(top: &Utf8Path, out: &Utf8Path) -> Result<()> {
 /// Whether the clients of `stable` read this channel, under that name or through a link.
 pub fn is_stable(top: &Utf8Path, channel: &Channel) -> bool {
     let stable = Channel::default_for(false);
-    Manager::BOTH.into_iter().any(|manager| {
-        let [own, stable] = [channel, &stable].map(|it| resolve(&top.join(manager.folder(it))));
+    MANAGERS.into_iter().any(|manager| {
+        let channels = top.join(manager.channels_folder());
+        let [own, stable] = [channel, &stable].map(|it| resolve(&channels.join(it.as_str())));
         own == stable
     })
 }
 
 pub fn check_channel(top: &Utf8Path, indexes: &[ChannelIndex], channel: &Channel) -> Result<()> {
-    let folders = Manager::BOTH.map(|manager| top.join(manager.folder(channel)));
+    let folders =
+        MANAGERS.map(|manager| top.join(manager.channels_folder()).join(channel.as_str()));
     // Writing through another name would replace the index of the channel that it stands for.
     if let Some(link) = folders.iter().find(|folder| folder.is_symlink()) {
         return Err(Error::new(format!("{link} is a link to another channel"))

@@ -6,14 +6,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use xship_base::digest::hash_file;
 use xship_base::error::{Error, Problems, Result};
-use xship_package::formats::index::{Listing, Stored, apt, dnf};
+use xship_package::formats::{MANAGERS, Manager};
+use xship_package::index::{Listing, Stored};
 use xship_package::model::PackageName;
 use xship_package::sign::Signer;
 
 use super::address::Channel;
-use super::index::{ChannelIndex, Manager};
+use super::index::ChannelIndex;
 use super::version_order;
-use crate::output::contents;
 use crate::output::manifest::Artifact;
 use crate::output::verified::VerifiedOutput;
 
@@ -35,7 +35,7 @@ impl Admission<'_> {
     pub fn read(&self, output: &VerifiedOutput, signer: Option<&Signer>) -> Result<Vec<Incoming>> {
         let mut problems = Problems::default();
         let mut packages = Vec::new();
-        for manager in Manager::BOTH {
+        for manager in MANAGERS {
             let listed: Vec<_> = output
                 .manifest
                 .artifacts
@@ -117,24 +117,17 @@ impl Admission<'_> {
         };
         let held = match &old.contents {
             Some(digest) => digest.clone(),
-            None => require_file().and_then(|()| contents_of(package.manager, &path))?,
+            None => require_file().and_then(|()| package.manager.contents_digest(&path))?,
         };
         if package.listing.contents.as_ref() == Some(&held) {
-            // Only dnf's channels have pools of their own.
-            if package.manager == Manager::Dnf && index.channel != *self.channel {
+            // Where each channel has a pool of its own, the file is copied.
+            if index.base() != ChannelIndex::empty(package.manager, self.channel.clone()).base() {
                 require_file()?;
             }
             package.listing = old.clone();
             package.source = path;
         }
         Ok(())
-    }
-}
-
-fn contents_of(manager: Manager, package: &Utf8Path) -> Result<String> {
-    match manager {
-        Manager::Apt => contents::of_deb(package),
-        Manager::Dnf => contents::of_rpm(package),
     }
 }
 
@@ -156,11 +149,7 @@ fn list(
         size: artifact.size,
         sha256: artifact.sha256.clone(),
     };
-    let mut listing = match manager {
-        Manager::Apt => apt::list(&source, file)?,
-        Manager::Dnf => dnf::list(&source, file, signer)?,
-    };
-    listing.contents = Some(contents_of(manager, &source)?);
+    let listing = manager.read(&source, file, signer)?;
     Ok(Incoming {
         manager,
         source,

@@ -11,8 +11,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use xship_base::digest::{hash_bytes, hash_file};
 use xship_base::error::{Context, Error, Result};
-use xship_package::formats::index::{Heading, Listing, SIGNATURES, apt, dnf};
-use xship_package::model::Format;
+use xship_package::formats::{MANAGERS, Manager};
+use xship_package::index::{Heading, Listing, is_signature};
 use xship_package::sign::{PublicKey, Signer};
 
 use super::address::{Channel, Url};
@@ -27,36 +27,6 @@ const SCHEMA: u32 = 1;
 const GRACE_SECONDS: u32 = 7 * 24 * 60 * 60;
 /// How many superseded indexes stay, however many releases come in that time.
 const MOST_RETIRED: usize = 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Manager {
-    Apt,
-    Dnf,
-}
-
-impl Manager {
-    pub const BOTH: [Self; 2] = [Self::Apt, Self::Dnf];
-
-    pub fn format(self) -> Format {
-        match self {
-            Self::Apt => Format::Deb,
-            Self::Dnf => Format::Rpm,
-        }
-    }
-
-    /// A channel's folder, from the top.
-    pub fn folder(self, channel: &Channel) -> Utf8PathBuf {
-        Utf8Path::new(self.channels()).join(channel.as_str())
-    }
-
-    /// The folder that has one folder for each channel.
-    fn channels(self) -> &'static str {
-        match self {
-            Self::Apt => "apt/dists",
-            Self::Dnf => "rpm",
-        }
-    }
-}
 
 /// The settings that every channel of a repository shares.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -107,8 +77,8 @@ impl ChannelIndex {
     /// Every index of the repository at `top`.
     pub fn read_all(top: &Utf8Path) -> Result<Vec<Self>> {
         let mut indexes = Vec::new();
-        for manager in Manager::BOTH {
-            let folder = top.join(manager.channels());
+        for manager in MANAGERS {
+            let folder = top.join(manager.channels_folder());
             let entries = match folder.read_dir_utf8() {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
                 entries => entries.and_then(Iterator::collect::<Result<Vec<_>, _>>),
@@ -130,7 +100,7 @@ impl ChannelIndex {
                 }
             }
         }
-        indexes.sort_by_key(|index| (index.manager, index.channel.clone()));
+        indexes.sort_by_key(|index| (index.manager.format(), index.channel.clone()));
         Ok(indexes)
     }
 
@@ -160,18 +130,13 @@ impl ChannelIndex {
 
     /// The folder that clients are pointed at, from the top. Packages' paths start there.
     pub fn base(&self) -> Utf8PathBuf {
-        match self.manager {
-            Manager::Apt => "apt".into(),
-            Manager::Dnf => self.manager.folder(&self.channel),
-        }
+        let [base, _] = self.manager.channel_folders(self.channel.as_str());
+        base
     }
 
     pub fn folder(&self) -> Utf8PathBuf {
-        let channel = self.manager.folder(&self.channel);
-        match self.manager {
-            Manager::Apt => channel,
-            Manager::Dnf => channel.join(dnf::FOLDER),
-        }
+        let [_, index] = self.manager.channel_folders(self.channel.as_str());
+        index
     }
 
     /// Whether the index on disk is the one that the catalogue describes.
@@ -198,10 +163,7 @@ impl ChannelIndex {
             channel: self.channel.as_str(),
             time: catalogue.time,
         };
-        let mut files = match self.manager {
-            Manager::Apt => apt::index(&heading, &catalogue.packages, signer)?,
-            Manager::Dnf => dnf::index(&heading, &catalogue.packages, signer)?,
-        };
+        let mut files = self.manager.index(&heading, &catalogue.packages, signer)?;
         let current = files
             .iter()
             .map(|(path, bytes)| (path.clone(), hash_bytes(bytes)));
@@ -235,8 +197,7 @@ impl Catalogue {
         let times: BTreeSet<u32> = self.retired.values().copied().collect();
         let oldest = times.into_iter().nth_back(MOST_RETIRED - 1).unwrap_or(0);
         let oldest = oldest.max(self.time.saturating_sub(GRACE_SECONDS));
-        let expired =
-            |path: &String, since: &mut u32| *since < oldest || SIGNATURES.contains(&&**path);
+        let expired = |path: &String, since: &mut u32| *since < oldest || is_signature(path);
         let dropped = self.retired.extract_if(.., expired);
         dropped.map(|(path, _)| path).collect()
     }

@@ -3,7 +3,7 @@
 use xship_base::error::{Error, Result};
 use xship_package::sign::{PublicKey, Signer};
 
-use super::index::{ChannelIndex, Manager};
+use super::index::ChannelIndex;
 
 /// `change_key` accepts a change that clients will notice. Where the key stays as it is, the flag
 /// vouches for an edited catalogue instead.
@@ -40,7 +40,7 @@ fn check_key(index: &ChannelIndex, signer: Option<&Signer>) -> Result<()> {
         (Some(old), Some(signer)) if old.fingerprint == signer.fingerprint() => {
             let known = PublicKey::parse(&old.public)?;
             check_subkeys(&known, signer)?;
-            if index.manager == Manager::Dnf && known.expiries() != signer.public().expiries() {
+            if index.manager.signs_packages() && known.expiries() != signer.public().expiries() {
                 return Err(changed_expiry(&old.fingerprint));
             }
             Ok(())

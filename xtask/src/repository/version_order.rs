@@ -2,9 +2,9 @@
 
 use semver::Version;
 use xship_base::error::{Error, Result};
-use xship_package::formats::index::Listing;
+use xship_package::formats::check_order;
+use xship_package::index::Listing;
 use xship_package::model::Format;
-use xship_package::model::version::check_order;
 
 /// `held` are the repository's packages of the same name.
 pub fn check<'a>(

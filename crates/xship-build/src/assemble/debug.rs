@@ -1,14 +1,20 @@
 //! The package that holds another's debug symbols, where gdb looks for them: by build id.
 
 use xship_base::error::{Error, Result};
-use xship_package::formats::Package;
-use xship_package::model::{Entry, Format, Meta, Op, Relation, RelationKind, Relations};
+use xship_package::Package;
+use xship_package::formats::Manager;
+use xship_package::model::{Entry, Meta, Op, Relation, RelationKind, Relations};
 use xship_package::payload::Store;
 
-use super::Loadable;
+use super::loadable::Loadable;
 
-pub fn package(parent: &Package, loadables: &[Loadable], store: &Store) -> Result<Package> {
-    let (name, format) = (&parent.id.name, parent.id.format);
+pub fn package(
+    manager: Manager,
+    parent: &Package,
+    loadables: &[Loadable],
+    store: &Store,
+) -> Result<Package> {
+    let name = &parent.id.name;
     let id = parent.id.for_debug();
     let mut relations = Relations::default();
     relations.add(
@@ -42,49 +48,17 @@ pub fn package(parent: &Package, loadables: &[Loadable], store: &Store) -> Resul
             entries.push(Entry::file(path.parse()?, store.file(symbols)?));
         }
     }
-    let mut fields = Vec::new();
-    if format == Format::Deb {
-        fields = vec![
-            ("Auto-Built-Package", "debug-symbols".to_owned()),
-            ("Build-Ids", build_ids.join(" ")),
-        ];
-        entries.push(Entry::link(
-            format!("/usr/share/doc/{}", id.name).parse()?,
-            name.to_string(),
-        ));
-    } else {
-        build_ids.iter().for_each(|&build_id| {
-            relations.add(
-                RelationKind::Provides,
-                Relation::versioned("debuginfo(build-id)", Op::Equal, build_id),
-            )
-        });
-    }
-    Entry::add_ancestors(&mut entries);
-    entries.retain(|entry| format == Format::Deb || !entry.path.is_shared_folder());
     let meta = Meta {
         summary: format!("Debug symbols for {name}"),
         description: format!(
             "Debuggers use these symbols to name the functions and lines of\n{name}."
         ),
-        section: if format == Format::Deb {
-            "debug"
-        } else {
-            "Development/Debug"
-        }
-        .to_owned(),
         priority: "optional".to_owned(),
         source: Some(name.clone()),
         relations,
-        fields,
         ..parent.meta.clone()
     };
-    Ok(Package {
-        id,
-        meta,
-        entries,
-        scripts: Default::default(),
-        control_files: Default::default(),
-        time: parent.time,
-    })
+    let mut debug = Package::of_files(id, meta, entries, parent.time);
+    manager.finish_debug_package(&mut debug, &parent.id, &build_ids)?;
+    Ok(debug)
 }

@@ -6,9 +6,9 @@ use std::io::Read;
 
 use xship_base::error::Error;
 use xship_package::model::{Entry, Format, InstallPath, Kind};
-use xship_project::plan::{Origin, Spec};
+use xship_project::plan::{Origin, PackageSpec};
 
-use super::Loadable;
+use super::loadable::Loadable;
 
 /// How much of a script, a unit or a list of folders is read.
 const TEXT_LIMIT: u64 = 64 << 10;
@@ -16,7 +16,7 @@ const TEXT_LIMIT: u64 = 64 << 10;
 const LINK_LIMIT: usize = 40;
 
 pub struct Loader<'a> {
-    spec: &'a Spec,
+    spec: &'a PackageSpec,
     loadables: &'a [Loadable<'a>],
     /// The folders that ldconfig adds to the loader's own.
     configured: Vec<String>,
@@ -46,10 +46,12 @@ impl Miss<'_> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(spec: &'a Spec, loadables: &'a [Loadable<'a>]) -> Self {
-        let mut configured = Vec::new();
-        // Debian lists this folder itself; the rpm systems do not.
-        configured.extend((spec.id.format == Format::Deb).then(|| "/usr/local/lib".to_owned()));
+    pub fn new(spec: &'a PackageSpec, loadables: &'a [Loadable<'a>]) -> Self {
+        let usual = spec
+            .manager()
+            .into_iter()
+            .flat_map(|it| it.layout().loader_folders);
+        let mut configured: Vec<String> = usual.map(ToString::to_string).collect();
         for entry in &spec.entries {
             if entry.path.is_under("/etc/ld.so.conf.d") && entry.path.name().ends_with(".conf") {
                 let text = text_of(entry);
@@ -103,7 +105,9 @@ impl<'a> Loader<'a> {
             let is_unknown = folders.iter().any(|folder| folder.contains('$'));
             for soname in user.elf.needs.keys().filter(|name| loaded.insert(*name)) {
                 let copies = || self.shipped().filter(|path| path.name() == soname);
-                let private = (folders.iter().filter(|folder| folder.starts_with('/')))
+                let private = folders
+                    .iter()
+                    .filter(|folder| folder.starts_with('/'))
                     .map(|folder| self.follow(user.path.resolve(&format!("{folder}/{soname}"))))
                     .find(|path| self.shipped().any(|shipped| shipped == path));
                 let public = || copies().find(|path| self.searches(path));

@@ -2,6 +2,7 @@
 
 mod debug;
 mod libraries;
+mod loadable;
 mod loader;
 
 use std::collections::HashMap;
@@ -11,16 +12,15 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::files;
+use xship_package::Package;
 use xship_package::elf::{self, Elf};
-use xship_package::formats::Package;
-use xship_package::model::{
-    Entry, Format, InstallPath, Interpreter, Kind, Relation, RelationKind, Slot,
-};
+use xship_package::formats::Manager;
+use xship_package::model::{Entry, Interpreter, Kind, RelationKind};
 use xship_package::payload::{Body, Store};
-use xship_package::scripts;
-use xship_project::plan::{Origin, Plan, Spec};
+use xship_project::plan::{ArtifactSpec, Origin, PackageSpec, Plan};
 
 use crate::compile::Binary;
+use loadable::Loadable;
 
 /// The finished binaries, by build and name.
 pub type Binaries = HashMap<(usize, String), Binary>;
@@ -31,23 +31,44 @@ pub struct Assembler<'a> {
     pub store: &'a Store,
 }
 
-/// A program or library in a package.
-struct Loadable<'a> {
-    path: &'a InstallPath,
-    /// How messages call it.
-    name: String,
-    elf: Elf,
-    symbols: Option<&'a Utf8Path>,
-}
-
 impl Assembler<'_> {
-    /// Finds what is wrong with the files that need no compiling, before any is done.
-    pub fn rehearse(&self, spec: &Spec) -> Result<()> {
-        self.assemble(spec, &Binaries::new()).map(drop)
+    /// The artifact's files, with no scripts and no dependencies. A binary that is not there yet is
+    /// left out.
+    pub fn files(&self, spec: &ArtifactSpec, binaries: &Binaries) -> Result<Package> {
+        let mut problems = Problems::default();
+        let (package, _) = self.load_all(spec, binaries, &mut problems);
+        problems.finish().map(|()| package)
     }
 
-    /// The package, and its debug package if it has one. A binary that is not there yet is left out.
-    pub fn assemble(&self, spec: &Spec, binaries: &Binaries) -> Result<(Package, Option<Package>)> {
+    /// The package, and its debug package if it has one.
+    pub fn package(
+        &self,
+        spec: &PackageSpec,
+        binaries: &Binaries,
+    ) -> Result<(Package, Option<Package>)> {
+        let Some(manager) = spec.manager() else {
+            return Ok((self.files(spec, binaries)?, None));
+        };
+        let mut problems = Problems::default();
+        let (mut package, loadables) = self.load_all(spec, binaries, &mut problems);
+        package.scripts = manager.scripts(&spec.id, &spec.lifecycle, &package.entries);
+        package.control_files = spec.control_files.clone();
+        problems.record(libraries::relate(manager, &mut package, spec, &loadables));
+        depend_for_scripts(manager, &mut package, spec);
+        self.excuse_static_programs(manager, &mut package, &loadables)?;
+        problems.finish()?;
+        let debug = spec
+            .debug_package
+            .then(|| debug::package(manager, &package, &loadables, self.store));
+        Ok((package, debug.transpose()?))
+    }
+
+    fn load_all<'a>(
+        &self,
+        spec: &'a ArtifactSpec,
+        binaries: &'a Binaries,
+        problems: &mut Problems,
+    ) -> (Package, Vec<Loadable<'a>>) {
         let present = spec
             .entries
             .par_iter()
@@ -58,37 +79,18 @@ impl Assembler<'_> {
         let loaded: Vec<_> = present
             .map(|entry| self.load(spec, entry, binaries))
             .collect();
-        let mut problems = Problems::default();
         let (entries, loadables): (Vec<_>, Vec<_>) = loaded
             .into_iter()
             .filter_map(|result| problems.record(result))
             .unzip();
-        let loadables: Vec<Loadable> = loadables.into_iter().flatten().collect();
-
-        let mut package = Package {
-            id: spec.id.clone(),
-            meta: spec.meta.clone(),
-            scripts: scripts::generate(&spec.id, &spec.lifecycle, &entries),
-            control_files: spec.control_files.clone(),
-            time: self.plan.stamp.time,
-            entries,
-        };
-        if spec.id.format.is_managed() {
-            problems.record(libraries::relate(&mut package, spec, &loadables));
-            depend_for_scripts(&mut package, spec);
-            self.explain_static_programs(&mut package, &loadables)?;
-        }
-        problems.finish()?;
-        let debug = spec
-            .debug_package
-            .then(|| debug::package(&package, &loadables, self.store))
-            .transpose()?;
-        Ok((package, debug))
+        let (id, meta) = (spec.id.clone(), spec.meta.clone());
+        let package = Package::of_files(id, meta, entries, self.plan.stamp.time);
+        (package, loadables.into_iter().flatten().collect())
     }
 
     fn load<'a>(
         &self,
-        spec: &Spec,
+        spec: &ArtifactSpec,
         entry: &'a Entry<Origin>,
         binaries: &'a Binaries,
     ) -> Result<(Entry<Arc<Body>>, Option<Loadable<'a>>)> {
@@ -155,23 +157,23 @@ impl Assembler<'_> {
         }
     }
 
-    /// lintian takes a static program for a mistake, and musl is chosen to get one.
-    fn explain_static_programs(&self, package: &mut Package, loadables: &[Loadable]) -> Result<()> {
-        let is_static =
-            |loadable: &Loadable| loadable.elf.needs.is_empty() && loadable.elf.soname.is_none();
-        let name = &package.id.name;
-        let path: InstallPath = format!("/usr/share/lintian/overrides/{name}").parse()?;
-        if package.id.format == Format::Deb
+    /// Linters take a static program for a mistake, and musl is chosen to get one.
+    fn excuse_static_programs(
+        &self,
+        manager: Manager,
+        package: &mut Package,
+        loadables: &[Loadable],
+    ) -> Result<()> {
+        let is_static = |it: &Loadable| it.elf.needs.is_empty() && it.elf.soname.is_none();
+        if let Some((path, text)) = manager.excuse_static_programs(&package.id)
             && loadables.iter().any(is_static)
-            && package.entries.iter().all(|entry| entry.path != path)
+            && package
+                .entries
+                .iter()
+                .all(|entry| entry.path.as_str() != path)
         {
-            let text = format!(
-                "# Linked statically on purpose, to run whatever the system's C library.\n{name}: statically-linked-binary\n"
-            );
-            package.entries.push(Entry::file(
-                path,
-                self.store.bytes(text.into_bytes().into()),
-            ));
+            let body = self.store.bytes(text.into_bytes().into());
+            package.entries.push(Entry::file(path.parse()?, body));
             Entry::add_ancestors(&mut package.entries);
         }
         Ok(())
@@ -184,41 +186,16 @@ fn is_unrunnable_script(head: &[u8]) -> bool {
         || head.starts_with(b"#!") && first_line.ends_with(b"\r")
 }
 
-/// An rpm ties what a script needs to that script; a deb has only its dependency fields.
-fn depend_for_scripts(package: &mut Package, spec: &Spec) {
-    let Package {
-        id,
-        meta,
-        scripts,
-        entries,
-        ..
-    } = package;
-    for (slot, script) in scripts {
-        if !spec.auto_depends {
-            script.needs.clear();
-        }
-        let kind = if *slot == Slot::BeforeUnpack {
-            RelationKind::PreDepends
-        } else {
-            RelationKind::Depends
-        };
-        for need in script.needs.iter().filter(|_| id.format == Format::Deb) {
-            meta.relations.add_unless_named(kind, need.clone());
-        }
+/// Adds what the package's own scripts need, and the interpreters of the scripts that it installs.
+fn depend_for_scripts(manager: Manager, package: &mut Package, spec: &PackageSpec) {
+    if !spec.auto_depends {
+        package
+            .scripts
+            .values_mut()
+            .for_each(|script| script.needs.clear());
     }
-    if id.format == Format::Rpm {
-        // rpm 4.19 and later make a package whose files have these owners require them.
-        for user in &spec.lifecycle.users {
-            meta.relations.add(
-                RelationKind::Provides,
-                Relation::named(format!("user({})", user.name)),
-            );
-            meta.relations.add(
-                RelationKind::Provides,
-                Relation::named(format!("group({})", user.group)),
-            );
-        }
-    }
+    manager.relate_scripts(package, &spec.lifecycle);
+    let Package { meta, entries, .. } = package;
     let programs = entries.iter().filter(|entry| {
         spec.auto_depends
             && entry.access.mode.is_executable()
@@ -227,7 +204,7 @@ fn depend_for_scripts(package: &mut Package, spec: &Spec) {
     for entry in programs {
         if let Kind::File(body, _) = &entry.kind
             && let Some(interpreter) = Interpreter::of(&String::from_utf8_lossy(body.head()))
-            && let Some(need) = scripts::interpreter_need(&interpreter, id.format)
+            && let Some(need) = manager.interpreter_need(&interpreter)
         {
             meta.relations.add_unless_named(RelationKind::Depends, need);
         }

@@ -1,4 +1,5 @@
-//! An image's /etc/passwd and /etc/group. No script runs in an image, so its users are written there directly.
+//! An image's /etc/passwd and /etc/group. No script runs in an image, so its users are written
+//! there directly.
 
 use std::ops::Range;
 

@@ -10,10 +10,10 @@ use xship_base::cache::Cache;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
 use xship_package::elf;
-use xship_package::formats::oci::config::{Process, STANDARD};
-use xship_package::formats::oci::{self, Annotations, Blob, Ids, Layout};
 use xship_package::model::Arch;
 use xship_package::model::image::Base;
+use xship_package::oci::config::{Process, STANDARD};
+use xship_package::oci::{self, Annotations, Blob, Ids, Layout};
 use xship_project::project::Session;
 
 use super::tree::{Content, Node, Shape, Tree};

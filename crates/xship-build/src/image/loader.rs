@@ -64,9 +64,10 @@ impl Loader<'_> {
             .filter(|text| text.starts_with('/'))
             .collect();
 
-        let inherited = match is_musl || program.elf.hands_down_run_path {
-            true => program.folders.clone(),
-            false => Vec::new(),
+        let inherited = if is_musl || program.elf.hands_down_run_path {
+            program.folders.clone()
+        } else {
+            Vec::new()
         };
         let (mut queue, mut seen) = (vec![program], BTreeSet::new());
         while let Some(user) = queue.pop() {
@@ -133,16 +134,24 @@ impl Loader<'_> {
                 .iter()
                 .any(|name| path.contains(name))
         };
-        match self.tree.paths().any(is_loader) {
-            true => Ok(()),
-            false => Err(self.no_loader(program, "of glibc")),
+        if self.tree.paths().any(is_loader) {
+            Ok(())
+        } else {
+            Err(self.no_loader(program, "of glibc"))
         }
     }
 
     fn no_loader(&self, program: &str, loader: &str) -> Error {
-        let help = match loader.contains("musl") {
-            true => "choose a `base` with musl, or add -Ctarget-feature=+crt-static to the target's rustflags".to_owned(),
-            false => format!("choose a `base` with glibc, or link statically: set target = \"musl\" under [arch.{}]", self.arch),
+        let help = if loader.contains("musl") {
+            "choose a `base` with musl, or add -Ctarget-feature=+crt-static to the \
+                     target's rustflags"
+                .to_owned()
+        } else {
+            format!(
+                "choose a `base` with glibc, or link statically: set target = \
+                              \"musl\" under [arch.{}]",
+                self.arch
+            )
         };
         Error::new(format!(
             "{program} needs the loader {loader}, which is not in the image"

@@ -13,9 +13,9 @@ use std::collections::BTreeMap;
 
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
-use xship_package::formats::oci::{Frame, config};
-use xship_package::model::{Arch, Entry};
-use xship_project::plan::{ImageSpec, Origin, Spec};
+use xship_package::model::Entry;
+use xship_package::oci::{Frame, config};
+use xship_project::plan::{ArtifactSpec, ImageSpec, Origin, Platform};
 
 pub use base::Foundation;
 
@@ -29,26 +29,26 @@ const ACCOUNT_FILES: [&str; 2] = ["/etc/passwd", "/etc/group"];
 
 /// One image for one architecture.
 pub struct Composer<'a> {
-    pub spec: &'a Spec,
+    pub platform: &'a Platform,
     pub image: &'a ImageSpec,
-    pub arch: Arch,
     pub base: Foundation,
     pub stamp: &'a Stamp,
 }
 
 impl Composer<'_> {
-    /// Finds what is wrong before anything is compiled. `needs_glibc` says so of the binaries to come.
+    /// Finds what is wrong before anything is compiled. `needs_glibc` says so of the binaries to
+    /// come.
     pub fn rehearse(&self, needs_glibc: bool) -> Result<()> {
         self.lay_out(&Binaries::new(), needs_glibc).map(drop)
     }
 
     /// The spec of the image's own layer, and all that goes around it.
-    pub fn compose(&self, binaries: &Binaries) -> Result<(Spec, Frame<'_>)> {
+    pub fn compose(&self, binaries: &Binaries) -> Result<(ArtifactSpec, Frame<'_>)> {
         self.lay_out(binaries, false)
     }
 
-    fn lay_out(&self, binaries: &Binaries, needs_glibc: bool) -> Result<(Spec, Frame<'_>)> {
-        let (spec, settings) = (self.spec, &self.image.settings);
+    fn lay_out(&self, binaries: &Binaries, needs_glibc: bool) -> Result<(ArtifactSpec, Frame<'_>)> {
+        let (spec, settings) = (&self.platform.artifact, &self.platform.settings);
         let at_table = |error: Error| error.at(self.image.location.clone());
         let accounts = self.accounts(binaries).map_err(at_table)?;
         let overlay = self.overlay(&accounts, binaries).map_err(at_table)?;
@@ -71,7 +71,7 @@ impl Composer<'_> {
 
         let start = Start {
             tree: &overlay.tree,
-            arch: self.arch,
+            arch: self.platform.arch,
             process: &process,
             user,
         };
@@ -98,7 +98,7 @@ impl Composer<'_> {
         problems.finish().map_err(|error| {
             let heading = format!(
                 "the image {} could not start on {}",
-                spec.id.name, self.arch
+                spec.id.name, self.platform.arch
             );
             let each = error.problems().iter().map(|problem| {
                 Error::new(format!("{heading}: {}", problem.message))
@@ -109,14 +109,14 @@ impl Composer<'_> {
 
         let (entries, owners) = overlay.layer.into_values().unzip();
         let frame = Frame {
-            arch: self.arch,
+            arch: self.platform.arch,
             base: self.base.image.as_ref(),
             process,
             annotations,
             owners,
         };
         Ok((
-            Spec {
+            ArtifactSpec {
                 entries,
                 ..spec.clone()
             },
@@ -128,7 +128,8 @@ impl Composer<'_> {
     fn accounts(&self, binaries: &Binaries) -> Result<Accounts> {
         let [passwd, group] = ACCOUNT_FILES.map(|path| {
             match self
-                .spec
+                .platform
+                .artifact
                 .entries
                 .iter()
                 .find(|entry| entry.path.as_str() == path)
@@ -145,8 +146,8 @@ impl Composer<'_> {
         Accounts::new(
             &passwd,
             &group,
-            &self.spec.lifecycle.users,
-            self.spec.id.name.as_str(),
+            &self.platform.users,
+            self.platform.artifact.id.name.as_str(),
         )
     }
 
@@ -156,7 +157,7 @@ impl Composer<'_> {
             layer: BTreeMap::new(),
             binaries,
         };
-        let settings = &self.image.settings;
+        let settings = &self.platform.settings;
         let folders: Vec<_> = settings
             .workdir
             .iter()
@@ -165,7 +166,7 @@ impl Composer<'_> {
             .map(Entry::folder)
             .collect();
         let mut problems = Problems::default();
-        for entry in self.spec.entries.iter().chain(&folders) {
+        for entry in self.platform.artifact.entries.iter().chain(&folders) {
             problems.record(overlay.add(entry, accounts));
         }
         for (path, table) in ACCOUNT_FILES

@@ -1,13 +1,14 @@
 //! Lays the packages' files over the base's, so that nothing of the base is lost by accident.
 //!
 //! A layer that lists the folder `lib/` replaces a base's link of that name, and one that lists
-//! `tmp/` resets its mode. So each entry goes to its real path, and the base's folders keep what they have.
+//! `tmp/` resets its mode. So each entry goes to its real path, and the base's folders keep what
+//! they have.
 
 use std::collections::BTreeMap;
 
 use xship_base::error::{Error, Result};
-use xship_package::formats::oci::Ids;
 use xship_package::model::{Access, Entry, Kind};
+use xship_package::oci::Ids;
 use xship_project::plan::Origin;
 
 use super::accounts::Accounts;
@@ -76,7 +77,13 @@ impl Overlay<'_> {
     }
 
     fn is_self_link(&self, entry: &Entry<Origin>, real: &str) -> bool {
-        matches!(&entry.kind, Kind::Link(target) if self.tree.place(entry.path.resolve(target).as_str()).as_deref() == Some(real))
+        let Kind::Link(target) = &entry.kind else {
+            return false;
+        };
+        self.tree
+            .place(entry.path.resolve(target).as_str())
+            .as_deref()
+            == Some(real)
     }
 
     /// Replaces a file's bytes, or creates it.

@@ -1,9 +1,10 @@
-//! Goes through what the runtime and the kernel do to start an image's command, and says where it would fail.
+//! Goes through what the runtime and the kernel do to start an image's command, and says where it
+//! would fail.
 
 use xship_base::error::{Error, Result};
 use xship_package::elf;
-use xship_package::formats::oci::config::Process;
 use xship_package::model::Arch;
+use xship_package::oci::config::Process;
 
 use super::accounts::Credentials;
 use super::loader::Loader;

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use xship_package::formats::oci::Ids;
+use xship_package::oci::Ids;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -128,7 +128,8 @@ impl Tree {
         self.0.keys().map(String::as_str)
     }
 
-    /// Adds a node as unpacking would: missing folders appear, and only a folder keeps what was below.
+    /// Adds a node as unpacking would: missing folders appear, and only a folder keeps what was
+    /// below.
     pub fn insert(&mut self, real: String, node: Node) {
         for folder in ancestors(&real) {
             if self.0.contains_key(folder) {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use xship_base::error::{Error, Result};
 
-use super::{Format, keyword};
+use super::keyword;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Arch {
@@ -37,7 +37,6 @@ pub struct Row {
     pub oldest_glibc: Glibc,
 }
 
-#[rustfmt::skip]
 const ROWS: [Row; 5] = [
     Row { name: "amd64", gnu_target: "x86_64-unknown-linux-gnu", musl_target: "x86_64-unknown-linux-musl",
           deb: "amd64", rpm: "x86_64", rpm_isa: "x86", oci: "linux/amd64", gnu_triple: "x86_64-linux-gnu", qemu: "x86_64",
@@ -115,14 +114,8 @@ impl PackageArch {
         }
     }
 
-    pub fn spelled(self, format: Format) -> &'static str {
-        match (self, format) {
-            (Self::One(arch), Format::Deb) => arch.row().deb,
-            (Self::One(arch), Format::Rpm) => arch.row().rpm,
-            (Self::One(arch), _) => arch.row().name,
-            (Self::All, Format::Rpm) => "noarch",
-            (Self::All, _) => "all",
-        }
+    pub fn is_64_bit(self) -> bool {
+        self.one().is_some_and(|arch| arch.row().bits == 64)
     }
 }
 
@@ -141,7 +134,7 @@ impl FromStr for PackageArch {
 
 impl Display for PackageArch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.spelled(Format::Tar))
+        f.write_str(self.one().map_or("all", |arch| arch.row().name))
     }
 }
 

@@ -75,6 +75,11 @@ impl InstallPath {
         Self(format!("/{}", parts.join("/")))
     }
 
+    /// Whether it is a man page that is not compressed yet.
+    pub fn is_manual(&self) -> bool {
+        self.is_under("/usr/share/man") && !self.0.ends_with(".gz")
+    }
+
     /// Whether the loader finds a library here unasked.
     pub fn is_in_loader_path(&self) -> bool {
         let folder = self.split().0.trim_start_matches("/usr");
@@ -142,7 +147,8 @@ impl FromStr for InstallPath {
             );
         }
         if text.len() > 4000 || parts.iter().any(|part| part.len() > 245) {
-            return wrong("is too long", "keep names to 245 bytes and paths to 4000, which leaves room for the installers' suffixes".to_owned());
+            return wrong("is too long", "keep names to 245 bytes and paths to 4000, which \
+                                         leaves room for the installers' suffixes".to_owned());
         }
         Ok(Self(["/", &parts.join("/")].concat()))
     }

@@ -31,11 +31,6 @@ impl Format {
         ("sbom", Self::Sbom),
     ];
     pub const DEFAULT: [Self; 3] = [Self::Deb, Self::Rpm, Self::Tar];
-
-    /// Whether a package manager installs it, and so reads relations and runs scripts.
-    pub fn is_managed(self) -> bool {
-        matches!(self, Self::Deb | Self::Rpm)
-    }
 }
 
 impl FromStr for Format {
@@ -72,7 +67,8 @@ impl Codec {
         Self::NAMES[self as usize].0
     }
 
-    /// The levels allowed, and the default. zstd's above 19 need more memory to unpack than small machines have.
+    /// The levels allowed, and the default. zstd's above 19 need more memory to unpack than small
+    /// machines have.
     fn levels(self) -> (RangeInclusive<u32>, u32) {
         match self {
             Self::Gzip => (1..=9, Compression::GZIP.level),

@@ -80,8 +80,10 @@ impl FromStr for Base {
         }
         let text = text.strip_prefix("docker://").unwrap_or(text);
         let Some((name, digest)) = text.split_once('@') else {
-            return Err(Error::new(format!("the base `{text}` is not pinned by a digest")).help(format!(
-                "add @sha256:DIGEST, which `skopeo inspect --raw docker://{text} | sha256sum` prints; a local layout is oci:FOLDER"
+            let error = Error::new(format!("the base `{text}` is not pinned by a digest"));
+return Err(error.help(format!(
+                "add @sha256:DIGEST, which `skopeo inspect --raw docker://{text} | sha256sum` \
+                 prints; a local layout is oci:FOLDER"
             )));
         };
         if sha256_of(digest).is_none() {
@@ -161,11 +163,10 @@ pub fn repository(text: &str) -> Result<String> {
     {
         return Ok(text.to_owned());
     }
-    let help = match without_tag(text) == text && !text.contains('@') {
-        true => {
-            "use up to 224 of a-z, 0-9 and `.`, `_`, `-` between them, as in registry.example.org/team/app"
-        }
-        false => "leave out the tag, which `tags` sets",
+    let help = if without_tag(text) == text && !text.contains('@') { 
+            "use up to 224 of a-z, 0-9 and `.`, `_`, `-` between them, as in \
+             registry.example.org/team/app"
+         } else { "leave out the tag, which `tags` sets"
     };
     Err(Error::new(format!("`{text}` cannot be an image's name")).help(help))
 }
@@ -178,7 +179,8 @@ pub fn tag(text: &str) -> Result<String> {
         return Ok(tag);
     }
     Err(Error::new(format!("`{text}` cannot be an image's tag"))
-        .help("use up to 128 letters, digits, `_`, `.` and `-`, starting with neither of the last two"))
+        .help("use up to 128 letters, digits, `_`, `.` and `-`, starting with neither of the \
+               last two"))
 }
 
 /// A port as an image's config spells it: `80/tcp`.
@@ -212,7 +214,8 @@ mod tests {
             let source = format!("docker-archive:/nonexistent/x.tar:{name}:{text}");
             let said = Command::new("skopeo").args(["inspect", &source]).output().unwrap().stderr;
             let said = String::from_utf8_lossy(&said);
-            prop_assert_eq!(repository(&name).and(tag(&text)).is_ok(), said.contains("no such file"), "{}", said);
+            let is_accepted = repository(&name).and(tag(&text)).is_ok();
+            prop_assert_eq!(is_accepted, said.contains("no such file"), "{}", said);
         }
     }
 }

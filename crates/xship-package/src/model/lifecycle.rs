@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use xship_base::error::{Error, Result, Source};
 
-use super::{Account, Entry, Format, InstallPath};
+use super::{Account, Entry, InstallPath};
 
 #[derive(Clone, Debug, Default)]
 pub struct Lifecycle {
@@ -46,10 +46,32 @@ impl Upgrade {
 }
 
 impl Lifecycle {
-    /// Whether a script that the user wrote holds the text, and so may look after what it names.
-    pub fn scripts_mention(&self, text: &str) -> bool {
-        let mut scripts = self.hooks.values().chain(self.own_scripts.values());
-        scripts.any(|script| script.text.contains(text))
+    /// When the user's scripts do something with a path, which neither a message nor a comment is.
+    pub fn scripts_naming(&self, path: &str) -> impl Iterator<Item = Slot> {
+        let names = move |line: &str| {
+            let is_talk = ["#", "--", "echo ", "printf "]
+                .iter()
+                .any(|it| line.starts_with(it));
+            let ends = |(start, _)| {
+                let rest: &str = &line[start + path.len()..];
+                !rest
+                    .trim_start_matches('/')
+                    .starts_with(|c: char| c.is_alphanumeric() || "._-".contains(c))
+            };
+            !is_talk && line.match_indices(path).any(ends)
+        };
+        let hooks = self
+            .hooks
+            .iter()
+            .map(|(hook, script)| (hook.slot(), script));
+        let own = self
+            .own_scripts
+            .iter()
+            .map(|(slot, script)| (*slot, script));
+        let naming = hooks
+            .chain(own)
+            .filter(move |(_, script)| script.text.lines().map(str::trim).any(names));
+        naming.map(|(slot, _)| slot)
     }
 
     /// The users and groups that the package creates.
@@ -176,6 +198,15 @@ impl Hook {
     pub fn name(self) -> &'static str {
         ["preinstall", "postinstall", "preremove", "postremove"][self as usize]
     }
+
+    fn slot(self) -> Slot {
+        [
+            Slot::BeforeUnpack,
+            Slot::AfterUnpack,
+            Slot::BeforeRemoval,
+            Slot::AfterRemoval,
+        ][self as usize]
+    }
 }
 
 /// A moment at which a package manager runs a script.
@@ -194,36 +225,6 @@ pub enum Slot {
 }
 
 impl Slot {
-    pub fn all(format: Format) -> &'static [(&'static str, Self)] {
-        match format {
-            Format::Deb => &[
-                ("preinst", Self::BeforeUnpack),
-                ("postinst", Self::AfterUnpack),
-                ("prerm", Self::BeforeRemoval),
-                ("postrm", Self::AfterRemoval),
-                ("config", Self::Questions),
-            ],
-            Format::Rpm => &[
-                ("pretrans", Self::BeforeTransaction),
-                ("pre", Self::BeforeUnpack),
-                ("post", Self::AfterUnpack),
-                ("preun", Self::BeforeRemoval),
-                ("postun", Self::AfterRemoval),
-                ("posttrans", Self::AfterTransaction),
-                ("preuntrans", Self::BeforeRemovalTransaction),
-                ("postuntrans", Self::AfterRemovalTransaction),
-            ],
-            _ => &[],
-        }
-    }
-
-    pub fn name(self, format: Format) -> &'static str {
-        Self::all(format)
-            .iter()
-            .find(|(_, slot)| *slot == self)
-            .map_or("", |(name, _)| name)
-    }
-
     pub fn hook(self) -> Option<Hook> {
         match self {
             Self::BeforeUnpack => Some(Hook::Preinstall),

@@ -7,13 +7,12 @@ mod format;
 pub mod image;
 mod lifecycle;
 mod name;
-mod order;
 mod package;
 mod reference;
 mod relation;
 pub mod text;
 mod time;
-pub mod version;
+mod version;
 
 pub use arch::{Arch, Glibc, Libc, Linker, PackageArch, Target};
 pub use credits::spdx;
@@ -23,11 +22,11 @@ pub use lifecycle::{
     Hook, Interpreter, Lifecycle, Script, ScriptFlag, Slot, Unit, UnitName, Upgrade, User,
 };
 pub use name::{Account, PackageName};
-pub use package::{Change, Identity, Meta, Package, Scriptlet};
+pub use package::{Change, Identity, Meta, Scriptlet};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
 pub use time::format_time;
-pub use version::Version;
+pub use version::{Scanner, Version, VersionText};
 
 /// Gives a type that displays itself the same spelling in JSON.
 macro_rules! serialize_as_text {

@@ -1,13 +1,10 @@
-//! A package for one architecture and format, ready for a writer.
-
-use std::collections::BTreeMap;
+//! What a package is called, and what it says of itself.
 
 use semver::Version as Semver;
 use serde::Serialize;
 
 use super::{
-    Entry, Format, Interpreter, PackageArch, PackageName, Relation, Relations, ScriptFlag, Slot,
-    Version,
+    Format, Interpreter, PackageArch, PackageName, Relation, Relations, ScriptFlag, Version,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -21,49 +18,14 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// The listed name as it stands in a file's name. Forges rename a file with `+`.
+    pub fn name_in_file(&self) -> String {
+        self.listed_name().replace('+', "x")
+    }
+
     /// The name that the package manager knows.
     pub fn listed_name(&self) -> &str {
         self.spelling.as_deref().unwrap_or(self.name.as_str())
-    }
-
-    pub fn full_version(&self) -> String {
-        self.version.full(self.format)
-    }
-
-    pub fn format_arch(&self) -> &'static str {
-        self.arch.spelled(self.format)
-    }
-
-    /// The file's name without its extension, and so a tarball's top folder.
-    pub fn stem(&self) -> String {
-        let name = self.listed_name().replace('+', "x");
-        let (version, arch) = (self.version.in_file_name(self.format), self.format_arch());
-        match self.format {
-            Format::Deb => format!("{name}_{version}_{arch}"),
-            Format::Rpm => format!("{name}-{version}.{arch}"),
-            _ => format!("{name}-{version}-linux-{arch}"),
-        }
-    }
-
-    pub fn file_name(&self) -> String {
-        match self.format {
-            Format::Tar => format!("{}.tar.gz", self.stem()),
-            format => format!("{}.{format}", self.stem()),
-        }
-    }
-
-    /// The package that holds this one's debug symbols.
-    pub fn for_debug(&self) -> Self {
-        let suffix = if self.format == Format::Deb {
-            "-dbgsym"
-        } else {
-            "-debuginfo"
-        };
-        Self {
-            name: self.name.with_suffix(suffix),
-            spelling: self.spelling.as_ref().map(|name| format!("{name}{suffix}")),
-            ..self.clone()
-        }
     }
 }
 
@@ -105,17 +67,4 @@ pub struct Scriptlet {
     pub flags: Vec<ScriptFlag>,
     /// What must be installed by the time it runs.
     pub needs: Vec<Relation>,
-}
-
-/// `C` is a file's content.
-pub struct Package<C> {
-    pub id: Identity,
-    pub meta: Meta,
-    /// In order of path, with every folder that the format wants.
-    pub entries: Vec<Entry<C>>,
-    pub scripts: BTreeMap<Slot, Scriptlet>,
-    /// A deb's triggers, templates and the like, by name.
-    pub control_files: BTreeMap<&'static str, String>,
-    /// The time of every file, in seconds since 1970.
-    pub time: u32,
 }

@@ -1,12 +1,13 @@
 //! Relations between packages: parsed once, and spelled for each format.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
 
 use serde::Serialize;
 use xship_base::error::{Error, Result};
 
-use super::Format;
+use super::format::Format;
+use super::version::Scanner;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -40,15 +41,18 @@ pub enum Op {
 }
 
 impl Op {
-    fn spelled(self, format: Format) -> &'static str {
-        match (self, format) {
-            (Self::Less, Format::Deb) => "<<",
-            (Self::Greater, Format::Deb) => ">>",
-            (Self::Less, _) => "<",
-            (Self::Greater, _) => ">",
-            (Self::AtMost, _) => "<=",
-            (Self::Equal, _) => "=",
-            (Self::AtLeast, _) => ">=",
+    pub fn symbol(self) -> &'static str {
+        ["<", "<=", "=", ">=", ">"][self as usize]
+    }
+
+    /// Whether a version that compares so with the bound meets it.
+    pub fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Equal => order.is_eq(),
+            Self::AtLeast => order.is_ge(),
+            Self::Greater => order.is_gt(),
         }
     }
 }
@@ -92,22 +96,13 @@ impl Relation {
 
     /// Reads `a`, `a >= 1`, `a (>= 1)` or `a | b`, and several of them between commas.
     ///
-    /// `adjust` sees each constraint before it is held to the format's rules.
+    /// `check` may change each constraint, and holds it to the format's rules.
     pub fn parse_list(
         text: &str,
         kind: RelationKind,
-        format: Format,
-        mut adjust: impl FnMut(&mut Constraint) -> Result<()>,
+        mut check: impl FnMut(&mut Constraint) -> Result<()>,
     ) -> Result<Vec<Self>> {
         let wrong = |why: &str| Error::new(format!("`{}` is not a relation: {why}", text.trim()));
-        if format == Format::Rpm && text.trim().starts_with('(') {
-            let allowed = kind.is_request() || kind == RelationKind::Conflicts;
-            return match allowed && is_rich(text.trim()) {
-                true => Ok(vec![Self::named(text.trim())]),
-                false => Err(wrong("rpm does not take this rich dependency here")
-                    .help("write it as `(a if b)`, on one line, and not in provides or replaces")),
-            };
-        }
         let mut relations = Vec::new();
         for item in text.trim().trim_end_matches(',').split(',') {
             let mut choices = Vec::new();
@@ -115,8 +110,16 @@ impl Relation {
                 let mut constraint = Constraint::parse(choice.trim()).map_err(|why| {
                     wrong(why).help("write `name`, `name >= 1.2` or `one | other`")
                 })?;
-                adjust(&mut constraint)?;
-                constraint.check(kind, format)?;
+                check(&mut constraint)?;
+                let is_range = constraint
+                    .version
+                    .as_ref()
+                    .is_some_and(|(op, _)| *op != Op::Equal);
+                if kind == RelationKind::Provides && is_range {
+                    let message =
+                        format!("a package cannot provide a range of `{}`", constraint.name);
+                    return Err(Error::new(message).help("use `=`, or no version"));
+                }
                 choices.push(constraint);
             }
             if choices.len() > 1 && !kind.is_request() {
@@ -129,58 +132,9 @@ impl Relation {
         }
         Ok(relations)
     }
-
-    pub fn spelled(&self, format: Format) -> String {
-        let choices: Vec<String> = self
-            .0
-            .iter()
-            .map(|constraint| match (&constraint.version, format) {
-                (None, _) => constraint.name.clone(),
-                (Some((op, version)), Format::Deb) => {
-                    format!("{} ({} {version})", constraint.name, op.spelled(format))
-                }
-                (Some((op, version)), _) => {
-                    format!("{} {} {version}", constraint.name, op.spelled(format))
-                }
-            })
-            .collect();
-        match (format, choices.len()) {
-            (Format::Rpm, 2..) => format!("({})", choices.join(" or ")),
-            _ => choices.join(" | "),
-        }
-    }
-}
-
-/// Whether the text is one balanced group on one line.
-fn is_rich(text: &str) -> bool {
-    let mut depth = 0;
-    text.len() > 2
-        && text.char_indices().all(|(index, c)| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
-            !c.is_control() && (depth == 0) == (index + 1 == text.len())
-        })
 }
 
 impl Constraint {
-    /// Whether a package of the right name meets it at this version.
-    pub fn admits(&self, format: Format, version: &str) -> bool {
-        self.version.as_ref().is_none_or(|(op, bound)| {
-            // rpm compares the revision only if the relation has one.
-            let version = match version.rsplit_once('-') {
-                Some((bare, _)) if format == Format::Rpm && !bound.contains('-') => bare,
-                _ => version,
-            };
-            let order = super::version::compare(format, version, bound);
-            match op {
-                Op::Less => order.is_lt(),
-                Op::AtMost => order.is_le(),
-                Op::Equal => order.is_eq(),
-                Op::AtLeast => order.is_ge(),
-                Op::Greater => order.is_gt(),
-            }
-        })
-    }
-
     fn parse(text: &str) -> Result<Self, &'static str> {
         let Some(start) = text.find(['<', '>', '=']) else {
             return match text {
@@ -219,66 +173,29 @@ impl Constraint {
         })
     }
 
-    fn check(&self, kind: RelationKind, format: Format) -> Result<()> {
-        let name = &self.name;
-        let legal = match format {
-            Format::Deb => {
-                let (bare, qualifier) = name.split_once(':').unwrap_or((name, "any"));
-                [bare, qualifier].iter().all(|word| {
-                    word.starts_with(|c: char| c.is_ascii_alphanumeric())
-                        && word.chars().all(|c| {
-                            c.is_ascii_lowercase() || c.is_ascii_digit() || "+-.".contains(c)
-                        })
-                }) && !qualifier.contains(['+', '.'])
-            }
-            _ => {
-                name.starts_with(|c: char| c.is_ascii_alphanumeric() || "_/".contains(c))
-                    && name.chars().all(|c| c.is_ascii_graphic())
-                    && name.matches('(').count() == name.matches(')').count()
-            }
+    /// Refuses a name that is not legal in a format, or a version with other characters than
+    /// `extra`.
+    pub fn check(&self, format: Format, is_legal_name: bool, extra: &str) -> Result<()> {
+        let wrong = |text: &str, what: &str| {
+            Error::new(format!(
+                "`{text}` is not a {what} that a {format} can refer to"
+            ))
         };
-        if !legal {
-            return Err(Error::new(format!("`{name}` is not a name that a {format} can refer to"))
-                .help("Debian's names are a-z, 0-9, `+`, `-` and `.`; a name that only one format knows belongs under `deb.` or `rpm.`"));
+        if !is_legal_name {
+            return Err(wrong(&self.name, "name").help(
+                "Debian's names are a-z, 0-9, `+`, `-` and `.`; a name that only one format knows \
+                 belongs under `deb.` or `rpm.`",
+            ));
         }
-        let Some((op, version)) = &self.version else {
-            return Ok(());
-        };
-        if kind == RelationKind::Provides && *op != Op::Equal {
-            return Err(
-                Error::new(format!("a package cannot provide a range of `{name}`"))
-                    .help("use `=`, or no version"),
-            );
+        match &self.version {
+            Some((_, version)) if !Scanner::is_version(version, extra) => {
+                Err(wrong(version, "version").help(
+                    "write [EPOCH:]VERSION[-REVISION], starting with a digit, with `~` before a \
+                     pre-release",
+                ))
+            }
+            _ => Ok(()),
         }
-        if !is_version(version, format) {
-            return Err(Error::new(format!("`{version}` is not a version that a {format} can refer to"))
-                .help("write [EPOCH:]VERSION[-REVISION], starting with a digit, with `~` before a pre-release"));
-        }
-        Ok(())
-    }
-}
-
-fn is_version(text: &str, format: Format) -> bool {
-    let (epoch, rest) = text.split_once(':').unwrap_or(("0", text));
-    let (upstream, revision) = rest.rsplit_once('-').unwrap_or((rest, "0"));
-    let extra = if format == Format::Deb {
-        ".+~-"
-    } else {
-        ".+~_^"
-    };
-    epoch.bytes().all(|byte| byte.is_ascii_digit())
-        && epoch.parse::<i32>().is_ok()
-        && upstream.starts_with(|c: char| c.is_ascii_digit())
-        && !revision.is_empty()
-        && upstream
-            .chars()
-            .chain(revision.chars())
-            .all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
-}
-
-impl Display for Relation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelled(Format::Tar))
     }
 }
 
@@ -327,81 +244,5 @@ impl Relations {
             .iter()
             .flat_map(|relation| &relation.0)
             .any(|constraint| constraint.name == name)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::process::Command;
-
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn spelled(text: &str, format: Format) -> Result<String> {
-        let relations = Relation::parse_list(text, RelationKind::Depends, format, |_| Ok(()))?;
-        Ok(relations
-            .iter()
-            .map(|relation| relation.spelled(format))
-            .collect::<Vec<_>>()
-            .join(", "))
-    }
-
-    #[test]
-    fn each_format_gets_its_own_spelling() {
-        for (text, deb, rpm) in [
-            ("x > 1.3", "x (>> 1.3)", "x > 1.3"),
-            (" x(<<1:2~rc1-3) ", "x (<< 1:2~rc1-3)", "x < 1:2~rc1-3"),
-            ("x (>= 1.3), y,", "x (>= 1.3), y", "x >= 1.3, y"),
-            ("a | b=2", "a | b (= 2)", "(a or b = 2)"),
-        ] {
-            assert_eq!(spelled(text, Format::Deb).unwrap(), deb);
-            assert_eq!(spelled(text, Format::Rpm).unwrap(), rpm);
-        }
-        for text in [
-            "libz.so.1()(64bit)",
-            "/bin/sh",
-            "perl(A::B) >= 2",
-            "(a if (b or c))",
-        ] {
-            assert_eq!(spelled(text, Format::Rpm).unwrap(), text);
-            assert!(spelled(text, Format::Deb).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn refuses_what_no_format_reads() {
-        for text in [
-            "",
-            "x 1.0",
-            "x => 1",
-            "x >=",
-            "x (>= 1",
-            "a |",
-            "x = v1",
-            "x\nEssential: yes",
-            "(a) (b)",
-        ] {
-            assert!(
-                spelled(text, Format::Deb).is_err() && spelled(text, Format::Rpm).is_err(),
-                "{text:?}"
-            );
-        }
-    }
-
-    proptest! {
-        #![proptest_config(xship_base::testing::seeded(200))]
-        #[test]
-        #[ignore = "needs dpkg"]
-        fn dpkg_reads_back_whatever_is_accepted(text in r"[ab][a+.:_-]{0,2}( ?\(?[<>=]{1,2} ?[01][01a:~.+_-]{0,4}\)?)?( \| c)?") {
-            if let Ok(field) = spelled(&text, Format::Deb) {
-                let root = tempfile::tempdir().unwrap();
-                let stanza = format!("Package: p\nStatus: install ok installed\nVersion: 1\nArchitecture: all\nMaintainer: m\nDescription: d\nDepends: {field}\n");
-                std::fs::write(root.path().join("status"), stanza).unwrap();
-                let read = Command::new("dpkg-query").arg("--admindir").arg(root.path()).args(["-W", "p"]).output().unwrap();
-                prop_assert!(read.status.success() && read.stderr.is_empty(), "{field}: {read:?}");
-                prop_assert_eq!(spelled(&field, Format::Deb).unwrap(), field);
-            }
-        }
     }
 }

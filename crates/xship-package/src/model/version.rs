@@ -6,10 +6,6 @@ use std::str::FromStr;
 use serde::Serialize;
 use xship_base::error::{Error, Result};
 
-pub use super::order::{check_order, compare};
-
-use super::Format;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Version {
     pub epoch: u32,
@@ -26,60 +22,99 @@ impl Version {
             revision: Revision::default(),
         }
     }
+}
 
-    /// Without epoch and revision. `~` sorts a pre-release before its release, and rpm allows no `-`.
-    pub fn spelled(&self, format: Format) -> String {
-        let semver::Version {
-            major,
-            minor,
-            patch,
-            pre,
-            build,
-        } = &self.semver;
-        if !format.is_managed() {
-            return self.semver.to_string();
+/// A version in the forms that one format gives it.
+pub struct VersionText {
+    /// Without epoch and revision.
+    pub upstream: String,
+    pub with_epoch: String,
+    /// With epoch and revision.
+    pub full: String,
+    pub in_file_name: String,
+}
+
+impl VersionText {
+    /// For a format that has no epoch or revision.
+    pub fn semver(version: &Version) -> Self {
+        let text = version.semver.to_string();
+        Self {
+            in_file_name: text.replace('+', "_"),
+            upstream: text.clone(),
+            with_epoch: text.clone(),
+            full: text,
         }
-        let part = |mark: char, text: &str| match text {
-            "" => String::new(),
-            text => {
+    }
+
+    /// `[EPOCH:]VERSION-REVISION`, where `~` sorts a pre-release before its release.
+    ///
+    /// Forges rename files with `~` or `+`, so in a file's name these become `.` and `plus`.
+    pub fn with_tilde(version: &Version, plus: &str) -> Self {
+        let Version {
+            epoch,
+            semver,
+            revision,
+        } = version;
+        let mut upstream = format!("{}.{}.{}", semver.major, semver.minor, semver.patch);
+        for (mark, text) in [("~", semver.pre.as_str()), ("+", semver.build.as_str())] {
+            if !text.is_empty() {
                 let words: Vec<_> = text
                     .split(['-', '.'])
                     .filter(|word| !word.is_empty())
                     .collect();
-                format!("{mark}{}", words.join("."))
+                upstream.extend([mark, &words.join(".")]);
             }
+        }
+        let with_epoch = match epoch {
+            0 => upstream.clone(),
+            _ => format!("{epoch}:{upstream}"),
         };
-        format!(
-            "{major}.{minor}.{patch}{}{}",
-            part('~', pre),
-            part('+', build)
-        )
-    }
-
-    pub fn with_epoch(&self, format: Format) -> String {
-        match self.epoch {
-            epoch @ 1.. if format.is_managed() => format!("{epoch}:{}", self.spelled(format)),
-            _ => self.spelled(format),
+        Self {
+            in_file_name: format!("{upstream}-{revision}")
+                .replace('~', ".")
+                .replace('+', plus),
+            full: format!("{with_epoch}-{revision}"),
+            upstream,
+            with_epoch,
         }
     }
+}
 
-    /// With epoch and revision, in the formats that have them.
-    pub fn full(&self, format: Format) -> String {
-        if format.is_managed() {
-            format!("{}-{}", self.with_epoch(format), self.revision)
-        } else {
-            self.spelled(format)
-        }
+/// Reads the text of a version piece by piece, to compare it.
+pub struct Scanner<'a>(pub &'a str);
+
+impl<'a> Scanner<'a> {
+    /// The epoch, the version and the revision in `[EPOCH:]VERSION[-REVISION]`.
+    pub fn parts(text: &'a str) -> [Self; 3] {
+        let (epoch, rest) = text.split_once(':').unwrap_or(("0", text));
+        let (version, revision) = rest.rsplit_once('-').unwrap_or((rest, ""));
+        [epoch, version, revision].map(Self)
     }
 
-    /// As it stands in a file's name. Forges rename `~` and `+`, and each format keeps one separator for itself.
-    pub fn in_file_name(&self, format: Format) -> String {
-        let text = match format {
-            Format::Deb | Format::Rpm => format!("{}-{}", self.spelled(format), self.revision),
-            _ => self.spelled(format),
-        };
-        text.replace('~', ".")
-            .replace('+', if format == Format::Deb { "-" } else { "_" })
+    /// Whether the text has that form, with only letters, digits and `extra` after the epoch.
+    pub fn is_version(text: &'a str, extra: &str) -> bool {
+        let [epoch, version, revision] = Self::parts(text).map(|part| part.0);
+        let is_legal = |c: char| c.is_ascii_alphanumeric() || extra.contains(c);
+        epoch.bytes().all(|byte| byte.is_ascii_digit())
+            && epoch.parse::<i32>().is_ok()
+            && version.starts_with(|c: char| c.is_ascii_digit())
+            && !text.ends_with('-')
+            && version.chars().chain(revision.chars()).all(is_legal)
+    }
+
+    /// Takes the leading characters that `accept` likes.
+    pub fn take(&mut self, accept: impl Fn(char) -> bool) -> &'a str {
+        let (taken, rest) = self
+            .0
+            .split_at(self.0.find(|c| !accept(c)).unwrap_or(self.0.len()));
+        self.0 = rest;
+        taken
+    }
+
+    /// Takes a number of any length, in a form that sorts by its value.
+    pub fn take_number(&mut self) -> (usize, &'a str) {
+        let digits = self.take(|c| c.is_ascii_digit()).trim_start_matches('0');
+        (digits.len(), digits)
     }
 }
 
@@ -114,114 +149,5 @@ impl FromStr for Revision {
 impl Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::cmp::Ordering;
-    use std::process::Command;
-
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn version(semver: &str) -> Version {
-        Version::plain(&semver.parse().unwrap())
-    }
-
-    /// What dpkg and rpm say of a pair.
-    fn orders(a: &str, b: &str) -> [Ordering; 2] {
-        let [a, b] = [a, b].map(|text| version(text).full(Format::Deb));
-        spelled_orders(&a, &b)
-    }
-
-    fn spelled_orders(a: &str, b: &str) -> [Ordering; 2] {
-        let dpkg = |op| {
-            Command::new("dpkg")
-                .args(["--compare-versions", a, op, b])
-                .status()
-                .unwrap()
-                .success()
-        };
-        let script = format!("%{{lua:print(rpm.vercmp('{a}', '{b}'))}}");
-        let rpm = Command::new("rpm")
-            .args(["--eval", &script])
-            .output()
-            .unwrap()
-            .stdout;
-        [
-            dpkg("gt").cmp(&dpkg("lt")),
-            String::from_utf8(rpm)
-                .unwrap()
-                .trim()
-                .parse::<i8>()
-                .unwrap()
-                .cmp(&0),
-        ]
-    }
-
-    #[test]
-    #[ignore = "needs dpkg and rpm"]
-    fn dpkg_and_rpm_order_a_release_line_as_semver_does() {
-        let line = [
-            "1.2.3-beta",
-            "1.2.3-beta+git1.abc",
-            "1.2.3-beta.1",
-            "1.2.3-rc.2",
-            "1.2.3-rc.10",
-            "1.2.3",
-            "1.2.3+b.4",
-            "1.2.3+git9.f00",
-            "1.2.3+git10.0aa",
-            "1.2.4-alpha.0",
-            "1.10.0",
-        ];
-        for pair in line.windows(2) {
-            assert_eq!(orders(pair[0], pair[1]), [Ordering::Less; 2], "{pair:?}");
-        }
-    }
-
-    #[test]
-    #[ignore = "needs dpkg and rpm"]
-    fn a_version_that_would_not_upgrade_an_earlier_one_is_refused() {
-        for (old, new, upgrades) in [
-            ("1.0.0-1", "1.0.0-alpha", false),
-            ("1.0.0-rc10", "1.0.0-rc2", false),
-            ("1.0.0-rc.1", "1.0.0-rc-1", false),
-            ("1.0.0-rc9", "1.0.0-rc10", true),
-            ("1.0.0-1", "1.0.0", true),
-        ] {
-            assert_eq!(orders(new, old) == [Ordering::Greater; 2], upgrades);
-            let verdict = check_order(
-                &[Format::Deb, Format::Rpm],
-                &version(new).semver,
-                [&version(old).semver],
-            );
-            assert_eq!(verdict.is_ok(), upgrades, "{new} after {old}");
-        }
-    }
-
-    const ANY: &str = r"([12]:)?1[01a.~+]{0,4}-[01a~]{1,2}";
-    const USUAL: &str = r"[01]\.(0|9|10)\.[01](-(alpha|beta|rc)(\.(0|2|10)){0,2})?(\+b\.(4|10))?";
-
-    proptest! {
-        #![proptest_config(xship_base::testing::seeded(96))]
-        #[test]
-        #[ignore = "needs dpkg and rpm"]
-        fn our_comparison_agrees_with_dpkg_and_rpm(a in ANY, b in ANY) {
-            let ours = [Format::Deb, Format::Rpm].map(|format| compare(format, &a, &b));
-            prop_assert_eq!(ours, spelled_orders(&a, &b));
-        }
-
-        #[test]
-        #[ignore = "needs dpkg and rpm"]
-        fn dpkg_and_rpm_order_versions_as_semver_does(a in USUAL, b in USUAL, same_core: bool) {
-            let (a, mut b) = (version(&a).semver, version(&b).semver);
-            if same_core {
-                (b.major, b.minor, b.patch) = (a.major, a.minor, a.patch);
-            }
-            prop_assert_eq!(orders(&a.to_string(), &b.to_string()), [a.cmp(&b); 2]);
-        }
     }
 }

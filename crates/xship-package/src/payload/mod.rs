@@ -1,4 +1,5 @@
-//! Hashes and compresses each file's body once, keyed by content, in bounded memory and on all cores.
+//! Hashes and compresses each file's body once, keyed by content, in bounded memory and on all
+//! cores.
 //!
 //! Nothing here knows a package format. Calls that compress wait for rayon's workers, so they must
 //! come from threads outside its pool.
@@ -24,7 +25,8 @@ pub use packer::{Packed, Packer};
 
 use spool::Spool;
 
-/// Small files are kept in memory, to save opening them again for each archive, up to this much in all.
+/// Small files are kept in memory, to save opening them again for each archive, up to this much in
+/// all.
 const MEMORY_FOR_SMALL_FILES: u64 = 24 << 20;
 const SMALL_FILE: u64 = 16 << 10;
 
@@ -121,13 +123,20 @@ mod tests {
             .collect()
     }
 
+    /// Each compression, with the program that undoes it.
+    const CODECS: [(&str, &str); 4] = [("gzip:1", "gzip"), ("gzip:6", "gzip"), ("xz:0", "xz"), ("zstd", "zstd")];
+    const LENGTHS: [usize; 6] = [0, 1, 700, 128 << 10, 512 << 10, (1 << 20) + 1];
+
     proptest! {
         #![proptest_config(xship_base::testing::seeded(24))]
         #[test]
         #[ignore = "needs xz and zstd"]
         fn the_codecs_own_tools_decode_any_mix_of_bytes_and_bodies(
-            codec in prop::sample::select(vec![("gzip:1", "gzip"), ("gzip:6", "gzip"), ("xz:0", "xz"), ("zstd", "zstd")]),
-            parts in prop::collection::vec((any::<bool>(), prop::sample::select(vec![0, 1, 700, 128 << 10, 512 << 10, (1 << 20) + 1])), 0..5),
+            codec in prop::sample::select(&CODECS[..]),
+            parts in prop::collection::vec(
+                (any::<bool>(), prop::sample::select(&LENGTHS[..])),
+                0..5,
+            ),
         ) {
             let folder = tempfile::tempdir().unwrap();
             let store = Store::new(folder.path().try_into().unwrap()).unwrap();
@@ -135,7 +144,11 @@ mod tests {
             let mut expected = Vec::new();
             for (seed, (as_body, length)) in parts.into_iter().enumerate() {
                 let bytes = noise(length, seed % 2);
-                if as_body { packer.body(&store.bytes(bytes.clone().into())) } else { packer.write_all(&bytes) }.unwrap();
+                if as_body {
+                    packer.body(&store.bytes(bytes.clone().into())).unwrap();
+                } else {
+                    packer.write_all(&bytes).unwrap();
+                }
                 expected.extend(bytes);
             }
             let path = folder.path().join("packed");
@@ -143,7 +156,8 @@ mod tests {
             packed.copy_to(&mut std::fs::File::create(&path).unwrap()).unwrap();
             prop_assert_eq!(packed.size(), path.metadata().unwrap().len());
             let decoded = Command::new(codec.1).arg("-dc").arg(&path).output().unwrap();
-            prop_assert!(decoded.status.success() && decoded.stderr.is_empty(), "{}", String::from_utf8_lossy(&decoded.stderr));
+            let said = String::from_utf8_lossy(&decoded.stderr);
+            prop_assert!(decoded.status.success() && said.is_empty(), "{}", said);
             prop_assert!(decoded.stdout == expected);
         }
     }

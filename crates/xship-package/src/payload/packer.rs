@@ -43,7 +43,8 @@ impl Packer {
                 let mut encoder = zstd::Encoder::new(spooling, compression.level as i32)?;
                 // With any number of workers above none, zstd gives the same bytes.
                 encoder.multithread(rayon::current_num_threads().min(8) as u32)?;
-                // zstd's own 8 MiB for the quick levels keeps cores waiting, at the start and at the end.
+                // zstd's own 8 MiB for the quick levels keeps cores waiting, at the start and at
+                // the end.
                 if compression.level <= 4 {
                     encoder.set_parameter(zstd::zstd_safe::CParameter::JobSize(4 << 20))?;
                 }

@@ -24,7 +24,8 @@ impl Splicer for Xz {
         size >= dictionary(level) / 4
     }
 
-    /// At most xz's own block size. A large body is cut evenly, so that no core is left idle at the end.
+    /// At most xz's own block size. A large body is cut evenly, so that no core is left idle at the
+    /// end.
     fn chunk_length(&self, level: u32, size: Option<u64>) -> usize {
         let most = 3 * dictionary(level);
         match size {

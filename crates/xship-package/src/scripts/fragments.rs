@@ -1,7 +1,9 @@
 //! The shell functions that generated scripts are made of, one to a file.
 
 macro_rules! fragments {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("fragments/", $name, ".sh")))),*] };
+    ($($name:literal),* $(,)?) => {
+        [$(($name, include_str!(concat!("fragments/", $name, ".sh")))),*]
+    };
 }
 
 const FRAGMENTS: &[(&str, &str)] = &fragments![

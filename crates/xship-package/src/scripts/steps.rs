@@ -1,17 +1,17 @@
-//! The lines of shell that both formats are built from. Each list is empty if there is nothing to do.
+//! The lines of shell that both formats are built from. Each list is empty if there is nothing to
+//! do.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::shell::{Shell, call};
+use super::systemd::sysusers;
 use crate::model::{
-    Access, Account, Entry, Format, Identity, InstallPath, Lifecycle, PackageName, Relation,
-    Script, Slot, Unit, UnitName,
+    Access, Account, Entry, Identity, InstallPath, Lifecycle, PackageName, Slot, Unit, UnitName,
 };
 
 type File<'a> = (&'a InstallPath, &'a Access);
 
 pub struct Steps<'a> {
-    format: Format,
     package: PackageName,
     pub lifecycle: &'a Lifecycle,
     files: Vec<File<'a>>,
@@ -41,7 +41,6 @@ impl<'a> Steps<'a> {
             .filter_map(|(list, account)| Some((list, account?)))
             .filter(|(_, account)| lifecycle.foreign_accounts.contains(account));
         Self {
-            format: id.format,
             package: id.name.clone(),
             lifecycle,
             files: entries.iter().map(facts).collect(),
@@ -49,13 +48,6 @@ impl<'a> Steps<'a> {
             foreign: entries.iter().filter(is_foreign).map(facts).collect(),
             lenders: lenders.collect(),
         }
-    }
-
-    /// What the generated part of a script needs beyond a base system.
-    pub fn needs(&self, slot: Slot) -> Option<Relation> {
-        let sets_caps =
-            slot == Slot::AfterUnpack && self.format == Format::Deb && !self.set_caps().is_empty();
-        sets_caps.then(|| Relation::named("libcap2-bin"))
     }
 
     pub fn has_hook(&self, slot: Slot) -> bool {
@@ -80,34 +72,17 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// Whether a deb's own script marks a place for the steps. A hook outranks that, since nothing may skip it.
-    pub fn go_inside(&self, slot: Slot) -> bool {
-        let marked =
-            |own: &Script| own.interpreter.is_shell() && own.text.lines().any(Script::is_marker);
-        self.format == Format::Deb
-            && !self.has_hook(slot)
-            && self.lifecycle.own_scripts.get(&slot).is_some_and(marked)
-    }
-
     /// Runs the format's own script, whatever the event, with the format's own arguments.
-    pub fn own_script(&self, slot: Slot, shell: &mut Shell<'a>) {
-        if let Some(script) = self.lifecycle.own_scripts.get(&slot)
-            && !self.go_inside(slot)
-        {
-            let line = shell.embed(
-                slot.name(self.format),
-                script,
-                "",
-                " \"$@\"",
-                slot == Slot::AfterRemoval,
-            );
+    pub fn own_script(&self, slot: Slot, name: &str, shell: &mut Shell<'a>) {
+        if let Some(script) = self.lifecycle.own_scripts.get(&slot) {
+            let line = shell.embed(name, script, "", " \"$@\"", slot == Slot::AfterRemoval);
             shell.step("", line);
         }
     }
 
     pub fn create_users(&self) -> Vec<String> {
         let users = &self.lifecycle.users;
-        let mut lines = nonempty("apply_sysusers", super::sysusers(users).lines());
+        let mut lines = nonempty("apply_sysusers", sysusers(users).lines());
         for user in users {
             lines.extend(
                 [&user.group]
@@ -242,10 +217,10 @@ impl<'a> Steps<'a> {
             .files
             .iter()
             .any(|(path, _)| folders.iter().any(|folder| path.is_under(folder)));
-        Vec::from_iter(
-            (ships_units || !self.lifecycle.restart_units.is_empty())
-                .then(|| "reload_systemd".to_owned()),
-        )
+        (ships_units || !self.lifecycle.restart_units.is_empty())
+            .then(|| "reload_systemd".to_owned())
+            .into_iter()
+            .collect()
     }
 
     pub fn has_units(&self) -> bool {
@@ -254,7 +229,10 @@ impl<'a> Steps<'a> {
 
     /// `line`, if the package has units.
     pub fn with_units(&self, line: &str) -> Vec<String> {
-        Vec::from_iter(self.has_units().then(|| line.to_owned()))
+        self.has_units()
+            .then(|| line.to_owned())
+            .into_iter()
+            .collect()
     }
 
     /// `function` called on the units that `pick` accepts, if there are any.
@@ -307,7 +285,8 @@ impl<'a> Steps<'a> {
         .concat()
     }
 
-    /// Restarts what runs the old version, starts what is listed, and then restarts other packages' units.
+    /// Restarts what runs the old version, starts what is listed, and then restarts other packages'
+    /// units.
     pub fn activate_units(&self) -> Vec<String> {
         let mut sockets: BTreeMap<&UnitName, Vec<&str>> = BTreeMap::new();
         for unit in self
@@ -391,5 +370,8 @@ fn need_account((list, account): &(&str, &Account)) -> String {
 
 fn nonempty<'a>(function: &str, arguments: impl Iterator<Item = &'a str>) -> Vec<String> {
     let arguments: Vec<&str> = arguments.collect();
-    Vec::from_iter((!arguments.is_empty()).then(|| call(function, arguments)))
+    (!arguments.is_empty())
+        .then(|| call(function, arguments))
+        .into_iter()
+        .collect()
 }

@@ -29,8 +29,8 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// `key` is a secret key as GnuPG exports it. Signatures are dated `time`, or when the key became
-    /// valid if that is later, so that the same input gives the same bytes on every run.
+    /// `key` is a secret key as GnuPG exports it. Signatures are dated `time`, or when the key
+    /// became valid if that is later, so that the same input gives the same bytes on every run.
     pub fn new(key: &[u8], passphrase: &str, time: u32) -> Result<Self> {
         let mut key = secret_key::parse(key)?;
         // Clients judge the key by their clock, whatever date the signature bears.
@@ -81,7 +81,7 @@ impl Signer {
 
     /// The public key, with its subkeys, as the text of an .asc file.
     pub fn public_key(&self) -> Result<String> {
-        (self.key.to_public_key())
+        self.key.to_public_key()
             .to_armored_string(ArmorOptions::default())
             .context(|| "cannot write the public key")
     }

@@ -33,7 +33,8 @@ pub struct Document<T> {
 pub type Origins = Vec<(Range<usize>, Location)>;
 
 impl<T: Root> Document<T> {
-    /// A missing file reads as an empty one. Keys that are wrong go to `problems`, and are left out.
+    /// A missing file reads as an empty one. Keys that are wrong go to `problems`, and are left
+    /// out.
     pub fn load(root: &Utf8Path, path: &Utf8Path, problems: &mut Problems) -> Result<Self> {
         if root.join(path).symlink_metadata().is_err() {
             return Ok(Self {

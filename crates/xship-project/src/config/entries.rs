@@ -50,10 +50,12 @@ pub struct File {
     pub src: Option<Text>,
     /// Where it goes; with a final slash, the folder.
     pub dst: Option<Text>,
-    /// Globs for what to leave out of a tree or glob. One with no slash matches a name at any depth.
+    /// Globs for what to leave out of a tree or glob. One with no slash matches a name at any
+    /// depth.
     #[serde(default)]
     pub exclude: Vec<Text>,
-    /// Where earlier releases installed this config file or tree, so that edits follow it; `""` if it is new.
+    /// Where earlier releases installed this config file or tree, so that edits follow it; `""` if
+    /// it is new.
     pub was: Option<Text>,
     /// A folder to create.
     pub dir: Option<Text>,
@@ -79,7 +81,8 @@ pub struct File {
     pub doc: Option<bool>,
     /// Whether to substitute in the content. It must be set for a file that holds a variable.
     pub template: Option<bool>,
-    /// Whether ELF files are checked and their libraries depended on. Default: true; false suits firmware.
+    /// Whether ELF files are checked and their libraries depended on. Default: true; false suits
+    /// firmware.
     #[serde(rename = "inspect-elf")]
     pub inspect_elf: Option<bool>,
     /// Only for these architectures.

@@ -16,11 +16,13 @@ pub struct Image {
     /// The packages whose files it holds, with those of the release that they depend on.
     /// The first describes it. Default: the table's namesake.
     pub packages: Option<Vec<Text>>,
-    /// `scratch` (the default), `oci:FOLDER[:TAG]`, `oci-archive:FILE[:TAG]` or `NAME@sha256:DIGEST`.
+    /// `scratch` (the default), `oci:FOLDER[:TAG]`, `oci-archive:FILE[:TAG]` or
+    /// `NAME@sha256:DIGEST`.
     pub base: Option<Text>,
     /// A subset of the release's.
     pub arches: Option<Vec<Text>>,
-    /// The program and its fixed arguments. Default, without `cmd`: the first package's only binary.
+    /// The program and its fixed arguments. Default, without `cmd`: the first package's only
+    /// binary.
     pub entrypoint: Option<Vec<Text>>,
     /// Default arguments, or the whole command if there is no entrypoint.
     pub cmd: Option<Vec<Text>>,

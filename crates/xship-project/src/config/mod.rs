@@ -58,13 +58,7 @@ pub struct Config {
     pub notes: history::NotesSettings,
 }
 
-impl Root for Config {
-    fn schema() -> serde_json::Value {
-        let mut schema = schemars::schema_for!(Self).to_value();
-        package::Package::refine_schema(&mut schema["$defs"]);
-        schema
-    }
-}
+impl Root for Config {}
 
 impl Document<Config> {
     /// `release.tag`, or its default.

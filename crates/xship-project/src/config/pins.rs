@@ -45,7 +45,8 @@ pub struct Pin {
 pub struct Ref {
     /// A file, folder or glob.
     pub path: Text,
-    /// Literal text around `{{ version }}`, or around `{{ major }}`, `{{ minor }}` and `{{ patch }}`.
+    /// Literal text around `{{ version }}`, or around `{{ major }}`, `{{ minor }}` and `{{ patch
+    /// }}`.
     #[serde(rename = "match")]
     pub pattern: Text,
 }
@@ -90,7 +91,8 @@ impl JsonSchema for Pins {
             "type": "object",
             "properties": {
                 IMAGE_FILES: {
-                    "description": "Files, folders or globs in which an image with no tag, or with `:latest`, is an error.",
+                    "description": "Files, folders or globs in which an image with no tag, or \
+                                    with `:latest`, is an error.",
                     "type": "array",
                     "items": { "type": "string" },
                 },

@@ -12,7 +12,8 @@ use super::{Scalar, Text};
 pub struct Release {
     /// The product's name. Default: the first package's.
     pub name: Option<Text>,
-    /// The version of every package that sets none. Default: the workspace's, else each crate's own.
+    /// The version of every package that sets none. Default: the workspace's, else each crate's
+    /// own.
     pub version: Option<Text>,
     /// How release tags are spelled. Default: `v{{ version }}`.
     pub tag: Option<Text>,
@@ -20,7 +21,8 @@ pub struct Release {
     pub maintainer: Option<Text>,
     /// Default: amd64, armhf, arm64 and ppc64le.
     pub arches: Option<Vec<Text>>,
-    /// Any of deb, rpm, tar, bin, oci and sbom. Default: deb, rpm and tar, and oci if an image is defined.
+    /// Any of deb, rpm, tar, bin, oci and sbom. Default: deb, rpm and tar, and oci if an image is
+    /// defined.
     pub formats: Option<Vec<Text>>,
     /// Whether to write provenance.intoto.json. Default: when SBOMs are made.
     pub provenance: Option<bool>,

@@ -4,7 +4,7 @@ use cargo_metadata::Package as Crate;
 use xship_base::error::{Error, Result};
 use xship_package::model::{Format, PackageArch};
 
-use super::members::Member;
+use super::member::Member;
 use super::scope::{Planner, Scope};
 use crate::config::Text;
 use crate::config::package::Bin;
@@ -29,7 +29,7 @@ impl Binary<'_> {
 
 pub fn of<'a>(member: &Member<'a>, planner: &'a Planner<'a>, format: Format) -> Vec<Binary<'a>> {
     let scope = Scope::new(planner);
-    let entries = member.table.for_format(format).bins.unwrap_or_default();
+    let entries = member.keys(format).bins.clone().unwrap_or_default();
     let mut listed: Vec<Binary> = Vec::new();
     for entry in entries {
         let only = entry

@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use cargo_metadata::Package as Crate;
 use serde::Serialize;
 use xship_base::error::Error;
+use xship_package::formats::MANAGERS;
 use xship_package::model::{Arch, Format, PackageArch, PackageName};
 
-use super::Spec;
-use super::binaries::Binary;
-use super::members::Member;
+use super::artifact::{ArtifactSpec, Planned};
+use super::binaries::{self, Binary};
+use super::member::Member;
 use super::scope::{Planner, Scope};
 use crate::workspace;
 use crate::workspace::outputs::Output;
@@ -61,13 +62,15 @@ pub fn assign(
 ) -> Assignment {
     let mut assignment = Assignment::new();
     for member in members {
-        let formats: Vec<_> = [Format::Deb, Format::Rpm, Format::Bin]
+        let formats: Vec<_> = MANAGERS
             .into_iter()
+            .map(|manager| manager.format())
+            .chain([Format::Bin])
             .filter(|&format| member.is_made(planner, format, PackageArch::One(arch)))
             .collect();
         let binaries: Vec<Binary> = formats
             .iter()
-            .flat_map(|&format| member.binaries(planner, format))
+            .flat_map(|&format| binaries::of(member, planner, format))
             .collect();
         let scope = Scope::new(planner)
             .with_arch(arch)
@@ -87,7 +90,8 @@ pub fn assign(
             };
             require_features(planner, binary, &options);
             let customised = !options.features.is_empty() || !options.default_features;
-            // An example brings dev-dependencies with their features, and `--lib` builds every crate's.
+            // An example brings dev-dependencies with their features, and `--lib` builds every
+            // crate's.
             let kind = Output::of(&binary.name());
             let reserved =
                 (customised || kind != Output::Program || shares_a_bin_name(planner, krate))
@@ -116,8 +120,9 @@ pub fn assign(
 }
 
 /// Names in each build the binaries that the artifacts need.
-pub fn keep_needed(builds: &mut [Build], specs: &[Spec]) {
-    for (build, bin) in specs.iter().flat_map(Spec::binaries) {
+pub fn keep_needed(builds: &mut [Build], artifacts: &[Planned]) {
+    let parts = artifacts.iter().flat_map(Planned::parts);
+    for (build, bin) in parts.flat_map(ArtifactSpec::binaries) {
         builds[build].bins.insert(bin.to_owned());
     }
 }
@@ -154,9 +159,8 @@ fn profile(scope: &Scope, member: &Member) -> String {
 
 fn symbols(planner: &Planner, member: &Member) -> Symbols {
     let table = &member.table;
-    let split = [table.deb.as_deref(), table.rpm.as_deref(), Some(table)]
-        .into_iter()
-        .flatten()
+    let split = member
+        .keys_in_each_format()
         .any(|table| table.debug_package == Some(true));
     match (split, table.strip) {
         (true, Some(false)) => {

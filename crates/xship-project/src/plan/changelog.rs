@@ -10,10 +10,9 @@ use xship_base::error::Source;
 use xship_package::model::{Change, Format};
 
 use super::describe::source_crate;
-use super::members::Member;
+use super::members;
 use super::scope::{Planner, Scope};
-use super::settings::Settings;
-use super::spec::Subject;
+use super::subject::Subject;
 use crate::changelog::{Changelog, Section, place};
 use crate::project::Project;
 use crate::workspace::crate_dir;
@@ -38,7 +37,7 @@ pub fn shipped_by(subject: &Subject) -> Option<Arc<Source>> {
 pub fn changelogs(project: &Project) -> BTreeMap<Utf8PathBuf, Vec<String>> {
     let root = project.root();
     let planner = Planner::new(project, Default::default());
-    let members = Member::all(&planner, &Settings::read(&planner, &Default::default()));
+    let members = members::all(&planner, None);
     let real = |path: Utf8PathBuf| path.canonicalize_utf8().unwrap_or(path);
     let mut found = BTreeMap::<_, Vec<_>>::new();
     found.extend(place::find(None, Some(root)).map(|path| (real(path), Vec::new())));
@@ -50,7 +49,7 @@ pub fn changelogs(project: &Project) -> BTreeMap<Utf8PathBuf, Vec<String>> {
             let scope = Scope::new(&planner)
                 .with("name", &member.name)
                 .with("format", format);
-            let path = match &member.table.for_format(format).changelog {
+            let path = match &member.keys(format).changelog {
                 Some(text) => scope.text(text).map(|path| root.join(path)),
                 None => place::find(member.krate.map(crate_dir), Some(root)),
             };
@@ -113,7 +112,8 @@ mod tests {
 
     #[test]
     fn reads_the_usual_styles_of_heading() {
-        let markdown = "# Changes\n## Unreleased\n- not yet\n## 2.0.0\n- later\n## [1.1.0] - 2024-03-01\n### Fixed\n- a `b`\n  c\n\
+        let markdown = "# Changes\n## Unreleased\n- not yet\n## 2.0.0\n- later\n\
+                        ## [1.1.0] - 2024-03-01\n### Fixed\n- a `b`\n  c\n\
                         ## Notes\n- stray\n\nv1.0.0 (2025-01-01)\n===\n* first\n";
         let changes = changes(markdown, &Version::new(1, 2, 0), 1_800_000_000);
         let read: Vec<_> = changes

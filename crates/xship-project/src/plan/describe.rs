@@ -3,9 +3,9 @@
 use cargo_metadata::Package as Crate;
 use xship_base::error::Error;
 use xship_package::model::text::{collapse, fill, mailbox, one_line, without_dots};
-use xship_package::model::{Format, Meta, keyword};
+use xship_package::model::{Meta, keyword};
 
-use super::spec::Subject;
+use super::subject::Subject;
 use crate::config::Text;
 
 /// Both linters flag a longer line.
@@ -57,6 +57,7 @@ pub fn meta(subject: &Subject, programs: &[&str]) -> Meta {
         .priority
         .as_ref()
         .and_then(|text| scope.parse(text, |text| keyword("priority", text, &priorities)));
+    let default_section = id.format.manager().map_or("", |it| it.default_section());
     Meta {
         summary,
         description: wrap(&description),
@@ -67,10 +68,7 @@ pub fn meta(subject: &Subject, programs: &[&str]) -> Meta {
             .unwrap_or("Unspecified".to_owned()),
         homepage: line(&table.homepage)
             .or_else(|| from_crate(|krate| krate.homepage.as_ref().or(krate.repository.as_ref()))),
-        section: match id.format {
-            Format::Rpm => line(&table.group).unwrap_or("Applications/System".to_owned()),
-            _ => line(&table.section).unwrap_or("utils".to_owned()),
-        },
+        section: line(&table.section).unwrap_or(default_section.to_owned()),
         priority: priority.unwrap_or("optional").to_owned(),
         relations: Default::default(),
         changes: Vec::new(),

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use xship_base::error::Error;
 use xship_package::model::{Entry, Format, InstallPath, Kind, Op, Relation};
 
-use super::contents::SourceLink;
+use super::artifact::{PackageSpec, SourceLink};
+use super::documents;
 use super::scope::Planner;
-use super::{Spec, documents};
 
 /// `specs` are the packages of one format and architecture.
-pub fn settle_among_siblings(planner: &Planner, product: Option<&str>, specs: &mut [Spec]) {
+pub fn settle_among_siblings(planner: &Planner, product: Option<&str>, specs: &mut [PackageSpec]) {
     follow_dangling_links(planner, specs);
     if specs
         .first()
@@ -33,7 +33,7 @@ pub fn settle_among_siblings(planner: &Planner, product: Option<&str>, specs: &m
 
 /// An archive lists every folder above its files. An rpm lists only the folders that it owns, and
 /// two rpms cannot own one folder with different permissions.
-fn add_folders(spec: &mut Spec, declared: &BTreeSet<InstallPath>, names: &BTreeSet<String>) {
+fn add_folders(spec: &mut PackageSpec, declared: &BTreeSet<InstallPath>, names: &BTreeSet<String>) {
     let folders = spec.entries.iter().filter(|entry| entry.is_folder());
     let listed: BTreeSet<InstallPath> = folders.map(|entry| entry.path.clone()).collect();
     Entry::add_ancestors(&mut spec.entries);
@@ -47,7 +47,10 @@ fn add_folders(spec: &mut Spec, declared: &BTreeSet<InstallPath>, names: &BTreeS
                 .split('/')
                 .any(|part| names.contains(&as_name(part)))
     };
-    if spec.id.format == Format::Rpm {
+    if spec
+        .manager()
+        .is_some_and(|manager| manager.layout().owns_folders)
+    {
         spec.entries.retain(|entry| {
             let path = &entry.path;
             let is_anothers = declared.contains(path) && entry.is_plain_folder();
@@ -64,7 +67,7 @@ fn as_name(folder: &str) -> String {
 }
 
 /// Lets a package that links a sibling's library depend on that sibling.
-fn share_libraries(specs: &mut [Spec]) {
+fn share_libraries(specs: &mut [PackageSpec]) {
     let mut shipped = BTreeMap::new();
     for spec in specs.iter() {
         let libraries = spec
@@ -81,7 +84,7 @@ fn share_libraries(specs: &mut [Spec]) {
 }
 
 /// A link among the sources stays a link only if the release installs what it points to.
-fn follow_dangling_links(planner: &Planner, specs: &mut [Spec]) {
+fn follow_dangling_links(planner: &Planner, specs: &mut [PackageSpec]) {
     for index in 0..specs.len() {
         let format = specs[index].id.format;
         for SourceLink { path, content } in std::mem::take(&mut specs[index].source_links) {
@@ -102,8 +105,8 @@ fn follow_dangling_links(planner: &Planner, specs: &mut [Spec]) {
             let Some(mut entry) = planner.record(content) else {
                 continue;
             };
-            if format.is_managed() {
-                entry = documents::compress(&entry, format).unwrap_or(entry);
+            if let Some(manager) = format.manager() {
+                entry = documents::compress(&entry, manager).unwrap_or(entry);
             }
             let entries = &mut specs[index].entries;
             entries.remove(place);
@@ -116,7 +119,7 @@ fn follow_dangling_links(planner: &Planner, specs: &mut [Spec]) {
 }
 
 /// A package must not retire a conffile that a sibling is about to take over from it.
-fn note_handed_over_conffiles(specs: &mut [Spec]) {
+fn note_handed_over_conffiles(specs: &mut [PackageSpec]) {
     for index in 0..specs.len() {
         let name = specs[index].id.name.to_string();
         let heirs = specs
@@ -132,22 +135,22 @@ fn note_handed_over_conffiles(specs: &mut [Spec]) {
 }
 
 /// Bare programs that share a name take their package's name as well.
-pub fn tell_programs_apart(specs: &mut [Spec]) {
+pub fn tell_programs_apart(specs: &mut [PackageSpec]) {
     let paths: Vec<String> = specs.iter().map(|spec| spec.path.clone()).collect();
     for spec in specs
         .iter_mut()
         .filter(|spec| spec.id.format == Format::Bin)
     {
         if paths.iter().filter(|path| **path == spec.path).count() > 1 {
-            spec.path = format!("{}.{}", spec.path, spec.id.name.as_str().replace('+', "x"));
+            spec.path = format!("{}.{}", spec.path, spec.id.name_in_file());
         }
     }
 }
 
-pub fn check_file_names(planner: &Planner, specs: &[Spec]) {
+pub fn check_file_names(planner: &Planner, specs: &[PackageSpec]) {
     let mut seen = BTreeSet::new();
     for spec in specs {
-        let debug = spec.debug_package.then(|| spec.id.for_debug().file_name());
+        let debug = spec.debug_id().map(|id| id.file_name());
         for path in debug.into_iter().chain([spec.path.clone()]) {
             if path.len() > 240 || !seen.insert(path.clone()) {
                 planner.error(

@@ -10,11 +10,11 @@ use xship_package::model::{
     User,
 };
 
+use super::artifact::{Origin, UnitCommand};
 use super::contents::Contents;
 use super::quoting::Syntax;
-use super::services::{self, UnitCommand};
-use super::spec::Subject;
-use super::{Origin, own_scripts, owners};
+use super::subject::Subject;
+use super::{own_scripts, owners, services};
 use crate::config::package;
 
 pub fn read(
@@ -42,9 +42,9 @@ pub fn read(
             Role::Plain,
         );
     }
-    if !id.format.is_managed() {
+    let Some(manager) = id.format.manager() else {
         return lifecycle;
-    }
+    };
     let hooks = &table.hooks;
     let hooks = [
         (Hook::Preinstall, &hooks.preinstall),
@@ -62,8 +62,8 @@ pub fn read(
             .hooks
             .extend(script.flatten().map(|script| (hook, script)));
     }
-    own_scripts::read(subject, &mut lifecycle, contents, control_files);
-    lifecycle.foreign_accounts = owners::foreign(subject, &lifecycle, contents);
+    own_scripts::read(subject, manager, &mut lifecycle, contents, control_files);
+    lifecycle.foreign_accounts = owners::foreign(subject, manager, &lifecycle, contents);
     lifecycle.volatile = move_to_tmpfiles(subject, contents);
     lifecycle.upgrade = upgrade(subject, relations, contents);
     lifecycle
@@ -77,10 +77,12 @@ fn script(subject: &Subject, path: &Utf8Path) -> Result<Script> {
 fn users(subject: &Subject) -> Vec<User> {
     let scope = &subject.scope;
     // These end up as fields of /etc/passwd, by way of sysusers.d's quoting.
-    let field = |text: &str| match text.contains([':', '"', '\\']) {
-        true => Err(Error::new(format!("`{text}` cannot stand in /etc/passwd"))
-            .help("leave out colons, double quotes and backslashes")),
-        false => one_line(text),
+    let field = |text: &str| {
+        if text.contains([':', '"', '\\']) {
+            return Err(Error::new(format!("`{text}` cannot stand in /etc/passwd"))
+                .help("leave out colons, double quotes and backslashes"));
+        }
+        one_line(text)
     };
     let path =
         |text: &Option<_>| scope.parse(text.as_ref()?, |text| field(text)?.parse::<InstallPath>());
@@ -179,7 +181,7 @@ fn upgrade(subject: &Subject, relations: &Relations, contents: &mut Contents) ->
         let error = Error::new(format!(
             "{new} cannot have come from {old}, which still ships"
         ));
-        subject.error(error.help("remove `was`"));
+        subject.error(error.help(format!("stop shipping {old}, so that its edits can follow")));
     }
     upgrade
 }

@@ -6,23 +6,21 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result, Source, closest};
 use xship_base::files::{self, TEXT_LIMIT};
+use xship_package::formats::{MANAGERS, Manager};
+use xship_package::manager::ScriptRules;
 use xship_package::model::text::one_line;
 use xship_package::model::{
-    Format, Interpreter, Lifecycle, PackageName, Role, Script, ScriptFlag, Slot, keyword,
+    Interpreter, Lifecycle, PackageName, Role, Script, ScriptFlag, Slot, keyword,
 };
 
-use super::Origin;
+use super::artifact::Origin;
 use super::contents::Contents;
-use super::members::Member;
+use super::member::Member;
 use super::quoting::Syntax;
 use super::scope::Planner;
-use super::spec::Subject;
+use super::subject::Subject;
 use crate::config::Text;
 use crate::config::package::OwnScript;
-
-/// The files beside a deb's scripts that go into its control archive as they are.
-const CONTROL_FILES: [&str; 4] = ["triggers", "templates", "shlibs", "symbols"];
-const LINTIAN_OVERRIDES: &str = "lintian-overrides";
 
 struct Typed<'a> {
     text: String,
@@ -33,6 +31,7 @@ struct Typed<'a> {
 
 pub fn read(
     subject: &Subject,
+    manager: Manager,
     lifecycle: &mut Lifecycle,
     contents: &mut Contents,
     control_files: &mut BTreeMap<&'static str, String>,
@@ -41,20 +40,18 @@ pub fn read(
         scope, id, table, ..
     } = subject;
     let planner = scope.planner;
-    let slots = Slot::all(id.format);
-    let extras = CONTROL_FILES
-        .into_iter()
-        .chain([LINTIAN_OVERRIDES])
-        .filter(|_| id.format == Format::Deb);
-    let known: Vec<&'static str> = slots.iter().map(|(name, _)| *name).chain(extras).collect();
-    let mut all = in_folder(subject, &known);
+    let ScriptRules {
+        slots, other_files, ..
+    } = manager.script_rules();
+    let known: Vec<&'static str> = file_names(manager).collect();
+    let mut all = in_folder(subject, manager);
     for (key, entry) in &table.scripts {
         let Some(&name) = known.iter().find(|name| **name == key.as_str()) else {
             planner.reject(key, Error::unknown("script", key, &known));
             continue;
         };
-        if let Some(other) =
-            configured(subject, key, &entry.0).and_then(|typed| all.insert(name, typed))
+        if let Some(other) = configured(subject, key, &entry.0, other_files.contains(&name))
+            .and_then(|typed| all.insert(name, typed))
         {
             let error = Error::new(format!(
                 "{} is also the package's {name}",
@@ -65,32 +62,33 @@ pub fn read(
     }
     for (name, typed) in all {
         if let Some(&(_, slot)) = slots.iter().find(|(known, _)| *known == name) {
-            let script = planner.record(script(subject, lifecycle, slot, typed));
+            let script = planner.record(script(subject, manager, lifecycle, slot, typed));
             lifecycle
                 .own_scripts
                 .extend(script.map(|script| (slot, script)));
             continue;
         }
         let text = format!("{}\n", typed.text.trim_end());
-        if name == LINTIAN_OVERRIDES {
-            let path = format!("/usr/share/lintian/overrides/{}", id.name);
-            contents.add_default(&path, Origin::text(text), Role::Plain);
-            continue;
+        match planner.record(manager.admit_other_file(id, name, &text, &typed.source)) {
+            Some(Some(path)) => contents.add_default(&path, Origin::text(text), Role::Plain),
+            _ => drop(control_files.insert(name, text)),
         }
-        if name == "triggers"
-            && let Some(line) = text.lines().position(|line| !is_trigger(line))
-        {
-            let error =
-                Error::new("dpkg would refuse this trigger").at(typed.source.at_line(line + 1));
-            planner.error(error.help(
-                "write `interest NAME` or `activate NAME`, with -await or -noawait if wanted",
-            ));
-        }
-        control_files.insert(name, text);
     }
 }
 
-fn configured<'a>(subject: &Subject, key: &'a Text, entry: &'a OwnScript) -> Option<Typed<'a>> {
+/// The names of a format's scripts, and of the files that may lie beside them.
+fn file_names(manager: Manager) -> impl Iterator<Item = &'static str> {
+    let rules = manager.script_rules();
+    let scripts = rules.slots.iter().map(|(name, _)| name);
+    scripts.chain(rules.other_files).copied()
+}
+
+fn configured<'a>(
+    subject: &Subject,
+    key: &'a Text,
+    entry: &'a OwnScript,
+    is_data: bool,
+) -> Option<Typed<'a>> {
     let scope = &subject.scope;
     let named = Interpreter(
         entry
@@ -99,9 +97,9 @@ fn configured<'a>(subject: &Subject, key: &'a Text, entry: &'a OwnScript) -> Opt
             .map(|word| word.trim().to_owned())
             .collect(),
     );
-    let syntax = |text: &str| match key.as_str() {
-        name if is_data(name) => Syntax::Plain,
-        _ if named.0.is_empty() => Syntax::of_script(text),
+    let syntax = |text: &str| match &named.0[..] {
+        _ if is_data => Syntax::Plain,
+        [] => Syntax::of_script(text),
         _ => Syntax::of_interpreter(&named),
     };
     let (text, source) = match (&entry.src, &entry.text) {
@@ -129,31 +127,26 @@ fn configured<'a>(subject: &Subject, key: &'a Text, entry: &'a OwnScript) -> Opt
     })
 }
 
-fn script(subject: &Subject, lifecycle: &Lifecycle, slot: Slot, typed: Typed) -> Result<Script> {
-    let Subject { scope, id, .. } = subject;
+fn script(
+    subject: &Subject,
+    manager: Manager,
+    lifecycle: &Lifecycle,
+    slot: Slot,
+    typed: Typed,
+) -> Result<Script> {
+    let scope = &subject.scope;
     let mut script = Script::new(typed.text, typed.source)?;
-    if id.format == Format::Deb && script.interpreter.is_shell() && !lifecycle.units.is_empty() {
-        // It may be all that an `if` holds, and the syntax is checked before it is filled in.
-        let command = |line: &str| match Script::is_marker(line) {
-            true => format!(": {}\n", Script::MARKER),
-            false => line.to_owned(),
-        };
-        script.text = script.text.split_inclusive('\n').map(command).collect();
-    }
     let Some((key, entry)) = typed.entry else {
-        return Ok(script);
+        return manager
+            .admit_script(&mut script, false, lifecycle)
+            .map(|()| script);
     };
-    let wrong = |message: &str, help: &str| {
-        Err(Error::new(message)
-            .at(scope.planner.project.config.at(key))
-            .help(help))
-    };
-    if id.format == Format::Deb && !(entry.interpreter.is_empty() && entry.flags.is_empty()) {
-        return wrong(
-            "a deb's script has no `interpreter` or `flags`",
-            "give it a `#!` line",
-        );
-    }
+    let placed = |error: Error| error.at(scope.planner.project.config.at(key));
+    let wrong = |message: &str, help: &str| Err(placed(Error::new(message).help(help)));
+    let has_options = !(entry.interpreter.is_empty() && entry.flags.is_empty());
+    manager
+        .admit_script(&mut script, has_options, lifecycle)
+        .map_err(placed)?;
     let words = entry
         .interpreter
         .iter()
@@ -187,46 +180,37 @@ fn script(subject: &Subject, lifecycle: &Lifecycle, slot: Slot, typed: Typed) ->
     Ok(script)
 }
 
-fn in_folder<'a>(subject: &Subject, known: &[&'static str]) -> BTreeMap<&'static str, Typed<'a>> {
-    let Subject { scope, id, .. } = subject;
+fn in_folder<'a>(subject: &Subject, manager: Manager) -> BTreeMap<&'static str, Typed<'a>> {
+    let scope = &subject.scope;
     let mut all = BTreeMap::new();
     let Some(folder) = own_folder(subject) else {
         return all;
     };
     for name in scope.planner.sources.names_in(&folder) {
         let path = folder.join(&name);
-        if let Some(&file) = known.iter().find(|known| known.eq_ignore_ascii_case(&name)) {
-            let syntax = |text: &str| {
-                if is_data(file) {
-                    Syntax::Plain
-                } else {
-                    Syntax::of_script(text)
-                }
+        if let Some(file) = file_names(manager).find(|known| known.eq_ignore_ascii_case(&name)) {
+            let is_data = manager.script_rules().other_files.contains(&file);
+            let syntax = if is_data {
+                |_: &str| Syntax::Plain
+            } else {
+                Syntax::of_script
             };
-            let read = scope.planner.record(scope.read(&path, None, syntax));
-            all.extend(read.map(|(text, source)| {
-                (
+            if let Some((text, source)) = scope.planner.record(scope.read(&path, None, syntax)) {
+                let entry = None;
+                all.insert(
                     file,
                     Typed {
                         text,
                         source,
-                        entry: None,
+                        entry,
                     },
-                )
-            }));
-        } else if let Some(meant) = misnamed_script(&name, id.format) {
-            scope.planner.error(
-                Error::new(format!("{path} would never run"))
-                    .help(format!("did you mean {folder}/{meant}?")),
-            );
-        } else if let Some(meant) = known
-            .iter()
-            .find(|known| known.strip_suffix('s') == Some(&name))
-        {
-            scope.planner.error(
-                Error::new(format!("{path} would be left out"))
-                    .help(format!("did you mean {folder}/{meant}?")),
-            );
+                );
+            }
+        } else if let Some(meant) = meant_by(&name, manager) {
+            let error = Error::new(format!("{path} would be left out"));
+            scope
+                .planner
+                .error(error.help(format!("did you mean {folder}/{meant}?")));
         }
     }
     all
@@ -245,14 +229,13 @@ fn own_folder(subject: &Subject) -> Option<Utf8PathBuf> {
 }
 
 /// Refuses a folder under debs/ or rpms/ whose scripts no package would get.
-pub fn check_folders(planner: &Planner, members: &[Member], format: Format) {
+pub fn check_folders(planner: &Planner, members: &[Member], manager: Manager) {
     let (project, sources) = (planner.project, &planner.sources);
-    let top = Utf8PathBuf::from(format!("{format}s"));
+    let top = Utf8PathBuf::from(format!("{}s", manager.format()));
     let packages = || members.iter().map(|member| member.name.as_str());
     for name in sources.names_in(&top) {
         let folder = top.join(&name);
-        let is_script =
-            |file: &String| is_data(file) || Slot::all(format).iter().any(|(name, _)| name == file);
+        let is_script = |file: &String| file_names(manager).any(|name| name == file);
         let package = name.parse::<PackageName>().ok();
         if package.is_some_and(|package| packages().any(|known| known == package.as_str()))
             || !sources.names_in(&folder).iter().any(is_script)
@@ -288,34 +271,24 @@ fn is_in_a_config(planner: &Planner, package: &str, folder: &Utf8Path) -> bool {
     texts.any(|source| marks.iter().any(|mark| source.text.contains(mark)))
 }
 
-/// Whether a file beside the scripts is not a script itself.
-fn is_data(name: &str) -> bool {
-    CONTROL_FILES.contains(&name) || name == LINTIAN_OVERRIDES
-}
-
-fn is_trigger(line: &str) -> bool {
-    match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [] => true,
-        [first, ..] if first.starts_with('#') => true,
-        [verb, _] => matches!(
-            verb.trim_end_matches("-await").trim_end_matches("-noawait"),
-            "interest" | "activate"
-        ),
-        _ => false,
-    }
-}
-
-/// The right name for a file that was meant as a script: a slip, the other format's name, or a hook's.
-fn misnamed_script(name: &str, format: Format) -> Option<&'static str> {
+/// The right name for a file that was meant as a script: a typo, another format's name, or a
+/// hook's.
+fn meant_by(name: &str, manager: Manager) -> Option<&'static str> {
+    let rules = manager.script_rules();
+    let singular = rules
+        .other_files
+        .iter()
+        .find(|known| known.strip_suffix('s') == Some(name));
     let name = name.strip_suffix(".sh").unwrap_or(name);
     let scripts = || {
-        [Format::Deb, Format::Rpm]
+        let all = MANAGERS
             .into_iter()
-            .flat_map(Slot::all)
-            .filter(|(_, slot)| *slot != Slot::Questions)
+            .flat_map(|manager| manager.script_rules().slots);
+        all.filter(|(_, slot)| *slot != Slot::Questions)
     };
     let hooks = scripts().filter_map(|&(_, slot)| Some((slot.hook()?.name(), slot)));
     let spellings: BTreeMap<&str, Slot> = scripts().copied().chain(hooks).collect();
-    let meant = closest(name, spellings.keys().copied()).filter(|_| !name.ends_with('~'))?;
-    Some(spellings[meant].name(format)).filter(|name| !name.is_empty())
+    let meant = closest(name, spellings.keys().copied()).filter(|_| !name.ends_with('~'));
+    let script = meant.map(|meant| rules.name(spellings[meant]));
+    script.filter(|name| !name.is_empty()).or(singular.copied())
 }

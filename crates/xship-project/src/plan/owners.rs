@@ -3,24 +3,27 @@
 use std::collections::BTreeSet;
 
 use xship_base::error::{Error, closest};
-use xship_package::model::{Account, Format, Hook, Lifecycle, Slot};
+use xship_package::formats::Manager;
+use xship_package::model::{Account, Hook, Lifecycle, Slot};
 
 use super::contents::Contents;
-use super::spec::Subject;
+use super::subject::Subject;
 
 /// The accounts that every system of a format has.
-fn stock_accounts(format: Format) -> impl Iterator<Item = &'static str> {
+pub fn stock_accounts(manager: Manager) -> impl Iterator<Item = &'static str> {
     const SHARED: &str = "root adm audio bin cdrom daemon dialout disk floppy games kmem lp mail \
         man nobody sys tape tty users utmp video";
-    let own = match format {
-        Format::Deb => "backup list news nogroup operator plugdev proxy shadow staff sudo www-data",
-        _ => "lock wheel",
-    };
-    SHARED.split(' ').chain(own.split(' '))
+    let own = manager.layout().stock_accounts;
+    SHARED.split(' ').chain(own.iter().copied())
 }
 
 /// The owners and groups that the package does not create, which its scripts must check for.
-pub fn foreign(subject: &Subject, lifecycle: &Lifecycle, contents: &Contents) -> BTreeSet<Account> {
+pub fn foreign(
+    subject: &Subject,
+    manager: Manager,
+    lifecycle: &Lifecycle,
+    contents: &Contents,
+) -> BTreeSet<Account> {
     // systemd makes these, and most systems have it.
     const USUAL: [&str; 4] = ["input", "kvm", "render", "systemd-journal"];
     let Subject { table, id, .. } = subject;
@@ -45,7 +48,7 @@ pub fn foreign(subject: &Subject, lifecycle: &Lifecycle, contents: &Contents) ->
             let name = account.as_str();
             if *account == Account::ROOT
                 || declared.contains(&name)
-                || stock_accounts(id.format).any(|stock| stock == name)
+                || stock_accounts(manager).any(|stock| stock == name)
             {
                 continue;
             }

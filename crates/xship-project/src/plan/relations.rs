@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use xship_base::error::{Error, Result};
 use xship_package::model::{
-    Arch, Constraint, Format, Op, PackageArch, PackageName, Relation, RelationKind, Relations,
+    Arch, Constraint, Op, PackageArch, PackageName, Relation, RelationKind, Relations,
 };
 
-use super::members::Member;
-use super::spec::Subject;
+use super::member::Member;
+use super::subject::Subject;
 
 pub fn read(subject: &Subject, members: &[Member]) -> Relations {
     let Subject {
         scope, table, id, ..
     } = subject;
     let mut relations = Relations::default();
-    if !id.format.is_managed() {
+    let Some(manager) = id.format.manager() else {
         return relations;
-    }
+    };
     let lists = [
         (RelationKind::PreDepends, &table.pre_depends),
         (RelationKind::Depends, &table.depends),
@@ -27,18 +27,17 @@ pub fn read(subject: &Subject, members: &[Member]) -> Relations {
         (RelationKind::Supplements, &table.supplements),
         (RelationKind::Conflicts, &table.conflicts),
         (RelationKind::Breaks, &table.breaks),
-        (RelationKind::Replaces, &table.replaces),
         (RelationKind::Provides, &table.provides),
     ];
-    let breaks_too = (RelationKind::Breaks, &table.replaces);
-    let for_deb = [breaks_too, (RelationKind::Replaces, &table.overwrites)];
-    for (kind, texts) in lists
-        .into_iter()
-        .chain(for_deb.into_iter().filter(|_| id.format == Format::Deb))
-    {
+    let replacing = manager
+        .replacing()
+        .iter()
+        .map(|&kind| (kind, &table.replaces));
+    let overwriting = (RelationKind::Replaces, &table.overwrites);
+    for (kind, texts) in lists.into_iter().chain(replacing).chain([overwriting]) {
         for text in texts {
             let parse = |text: &str| match for_arch(text, id.arch)? {
-                Some(text) => Relation::parse_list(text, kind, id.format, |constraint| {
+                Some(text) => manager.parse_relations(text, kind, &mut |constraint| {
                     fit(subject, members, kind, constraint)
                 }),
                 None => Ok(Vec::new()),
@@ -103,28 +102,25 @@ fn fit(
     let Some((op, version)) = &mut constraint.version else {
         return Ok(());
     };
-    let (format, own) = (id.format, &sibling.version);
+    let (format, own) = (id.format, sibling.version_text());
     let bare = [
-        own.semver.to_string(),
-        own.spelled(format),
-        own.with_epoch(format),
+        &sibling.version.semver.to_string(),
+        &own.upstream,
+        &own.with_epoch,
     ]
-    .contains(version);
-    if bare || *version == format!("{}-{}", own.spelled(format), own.revision) {
-        *version = if bare && matches!(op, Op::AtLeast | Op::Less) {
-            own.with_epoch(format)
-        } else {
-            own.full(format)
-        };
+    .contains(&&*version);
+    if bare && matches!(op, Op::AtLeast | Op::Less) {
+        version.clone_from(&own.with_epoch);
+    } else if bare || *version == format!("{}-{}", own.upstream, sibling.version.revision) {
+        version.clone_from(&own.full);
     }
     if *op != Op::Equal || !matches!(kind, RelationKind::Depends | RelationKind::PreDepends) {
         return Ok(());
     }
-    if *version != own.full(format) {
+    if *version != own.full {
         return Err(Error::new(format!(
             "this release's {} is {}, so `= {version}` cannot be met",
-            sibling.name,
-            own.full(format)
+            sibling.name, own.full
         ))
         .help(format!(
             "write `{0} = {{{{ packages.{0}.full_version }}}}`",
@@ -147,16 +143,20 @@ pub fn libraries(subject: &Subject) -> BTreeMap<String, Option<Relation>> {
     let Subject {
         scope, table, id, ..
     } = subject;
+    let Some(manager) = id.format.manager() else {
+        return BTreeMap::new();
+    };
     let parse = |text: &str| match text {
         "" => Ok(None),
-        _ => match &Relation::parse_list(text, RelationKind::Depends, id.format, |_| Ok(()))?[..] {
+        _ => match &manager.parse_relations(text, RelationKind::Depends, &mut |_| Ok(()))?[..] {
             [relation] => Ok(Some(relation.clone())),
             _ => Err(Error::new("a library comes from one package")
                 .help("separate alternatives with `|`")),
         },
     };
-    let given = table.libraries.iter().filter(|_| id.format.is_managed());
-    given
+    table
+        .libraries
+        .iter()
         .filter_map(|(soname, text)| Some((soname.trim().to_owned(), scope.parse(text, parse)?)))
         .collect()
 }

@@ -12,8 +12,8 @@ use xship_base::template;
 use xship_package::model::{Arch, Identity, PackageName, format_time};
 use xship_package::sign;
 
-use super::Request;
 use super::quoting::Syntax;
+use super::request::Request;
 use super::secrets::Secrets;
 use super::sources::Sources;
 use crate::config::{Scalar, Text};
@@ -330,7 +330,7 @@ fn named(vars: &BTreeMap<Text, Scalar>) -> impl Iterator<Item = (&str, &Text)> {
 fn package_values(id: &Identity) -> [(&'static str, String); 4] {
     [
         ("name", id.name.to_string()),
-        ("version", id.version.spelled(id.format)),
+        ("version", id.version_text().upstream),
         ("full_version", id.full_version()),
         ("semver", id.version.semver.to_string()),
     ]

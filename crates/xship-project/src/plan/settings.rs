@@ -4,15 +4,21 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use semver::Version;
-use xship_base::error::{Error, Result};
+use xship_base::error::{Error, Location, Result};
 use xship_base::version::parse_semver;
 use xship_package::model::{Arch, Compression, Format, Glibc, Libc, Linker, Target};
 
-use super::members::Member;
+use super::member::Member;
+use super::request::Request;
 use super::scope::{Planner, Scope};
-use super::{Prepare, Request};
 use crate::config::Text;
 use crate::config::release::ArchSettings;
+
+/// One of `release.prepare`'s commands.
+pub struct Prepare {
+    pub argv: Vec<String>,
+    pub location: Location,
+}
 
 pub struct Settings {
     pub name: Option<String>,
@@ -169,7 +175,8 @@ pub fn arches(scope: &Scope, asked: &[Arch]) -> Vec<Arch> {
     )
 }
 
-/// The command line's list, else the config's, else the default. The config's is checked regardless.
+/// The command line's list, else the config's, else the default. The config's is checked
+/// regardless.
 fn chosen<T: FromStr<Err = Error> + Ord + Copy>(
     scope: &Scope,
     asked: &[T],

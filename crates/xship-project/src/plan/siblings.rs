@@ -3,42 +3,44 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use xship_base::error::Error;
-use xship_package::model::{Constraint, Entry, Format, Kind, PackageArch, RelationKind};
+use xship_package::manager::SharedFiles;
+use xship_package::model::{Constraint, Entry, Kind, PackageArch, RelationKind};
 
+use super::artifact::{Origin, PackageSpec};
 use super::scope::Planner;
-use super::{Origin, Spec};
+use super::services::commands;
 
 /// `specs` are those of every format and architecture.
-pub fn check(planner: &Planner, specs: &[Spec], wanted: impl Fn(&Spec) -> bool) {
+pub fn check(planner: &Planner, specs: &[PackageSpec], wanted: impl Fn(&PackageSpec) -> bool) {
     let managed = || specs.iter().filter(|spec| spec.id.format.is_managed());
     let systems: BTreeSet<_> = managed()
         .map(|spec| (spec.id.format, spec.id.arch))
         .collect();
     for (format, arch) in systems {
-        let siblings: Vec<&Spec> = managed()
+        let siblings: Vec<&PackageSpec> = managed()
             .filter(|spec| {
                 spec.id.format == format && [arch, PackageArch::All].contains(&spec.id.arch)
             })
             .collect();
         for spec in siblings.iter().filter(|spec| wanted(spec)) {
             for command in &spec.unit_commands {
-                planner.record(command.check(spec, &siblings));
+                planner.record(commands::check(command, spec, &siblings));
             }
         }
-        if siblings.len() > 1 {
-            check_shared_paths(planner, &siblings);
+        if let Some(manager) = format.manager().filter(|_| siblings.len() > 1) {
+            check_shared_paths(planner, &manager.layout().shared_files, &siblings);
         }
     }
 }
 
-fn check_shared_paths(planner: &Planner, specs: &[&Spec]) {
+fn check_shared_paths(planner: &Planner, sharing: &SharedFiles, specs: &[&PackageSpec]) {
     let mut owners: HashMap<&str, Vec<(usize, &Entry<Origin>)>> = HashMap::new();
     let mut clashes = BTreeMap::new();
     for (index, spec) in specs.iter().enumerate() {
         for entry in &spec.entries {
             let earlier = owners.entry(merged(entry.path.as_str())).or_default();
             for &(other, first) in earlier.iter() {
-                if other != index && !can_share(spec.id.format, first, entry) {
+                if other != index && !can_share(sharing, first, entry) {
                     clashes.entry((other, index)).or_insert(&entry.path);
                 }
             }
@@ -50,7 +52,7 @@ fn check_shared_paths(planner: &Planner, specs: &[&Spec]) {
         let related = |kinds: &[RelationKind]| relates(one, kinds, two) || relates(two, kinds, one);
         let excluded = related(&[RelationKind::Conflicts, RelationKind::Breaks]);
         let replaced = related(&[RelationKind::Replaces]);
-        if replaced && !excluded && one.id.format == Format::Deb {
+        if replaced && !excluded && *sharing == SharedFiles::IfReplaced {
             continue;
         }
         let message = format!("{} and {} both ship {path}", one.id.name, two.id.name);
@@ -88,11 +90,10 @@ fn merged(path: &str) -> &str {
     path.strip_prefix("/usr").filter(is_merged).unwrap_or(path)
 }
 
-/// rpm lets packages share a file that is the same in both.
-fn can_share(format: Format, a: &Entry<Origin>, b: &Entry<Origin>) -> bool {
+fn can_share(sharing: &SharedFiles, a: &Entry<Origin>, b: &Entry<Origin>) -> bool {
     match (&a.kind, &b.kind) {
         (Kind::Folder, Kind::Folder | Kind::Link(_)) | (Kind::Link(_), Kind::Folder) => true,
-        _ if format == Format::Deb || a.access != b.access => false,
+        _ if *sharing != SharedFiles::IfIdentical || a.access != b.access => false,
         (Kind::File(a, _), Kind::File(b, _)) => a == b,
         (Kind::Link(a), Kind::Link(b)) => a == b,
         _ => false,
@@ -100,16 +101,18 @@ fn can_share(format: Format, a: &Entry<Origin>, b: &Entry<Origin>) -> bool {
 }
 
 /// Whether a relation of one of the kinds applies to `other` as this release has it.
-fn relates(spec: &Spec, kinds: &[RelationKind], other: &Spec) -> bool {
+fn relates(spec: &PackageSpec, kinds: &[RelationKind], other: &PackageSpec) -> bool {
     let relations = kinds.iter().flat_map(|&kind| spec.meta.relations.of(kind));
     relations
         .filter(|relation| relation.0.len() == 1)
         .any(|relation| names(&relation.0[0], other))
 }
 
-fn names(constraint: &Constraint, spec: &Spec) -> bool {
+fn names(constraint: &Constraint, spec: &PackageSpec) -> bool {
     if constraint.name == spec.id.listed_name() {
-        return constraint.admits(spec.id.format, &spec.id.full_version());
+        return spec
+            .manager()
+            .is_some_and(|it| it.satisfies(&spec.id.full_version(), constraint));
     }
     spec.meta
         .relations
@@ -117,7 +120,7 @@ fn names(constraint: &Constraint, spec: &Spec) -> bool {
 }
 
 /// The packages that come with `specs[start]`, itself included.
-fn needed_by(specs: &[&Spec], start: usize) -> BTreeSet<usize> {
+fn needed_by(specs: &[&PackageSpec], start: usize) -> BTreeSet<usize> {
     let (mut needed, mut queue) = (BTreeSet::new(), vec![start]);
     while let Some(index) = queue.pop() {
         if needed.insert(index) {

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xship_base::error::{Error, Result};
 use xship_package::model::{Format, Identity, PackageArch, PackageName};
 
+use super::artifact::{ArtifactSpec, Origin, PackageSpec};
 use super::builds::{self, Assignment, Build};
 use super::contents::Contents;
-use super::images::Chosen;
-use super::members::{self, Member};
+use super::member::Member;
 use super::scope::{Planner, Scope};
 use super::settings::Settings;
-use super::{Origin, Spec, describe, documents, layout, lifecycle, relations, renames};
-use crate::config::package::Package;
+use super::subject::Subject;
+use super::{describe, documents, layout, lifecycle, members, relations, renames};
 use crate::import::{Note, Severity};
 
 pub struct Context<'a> {
@@ -20,43 +19,15 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     pub members: &'a [Member<'a>],
     pub selected: &'a BTreeSet<PackageName>,
-    pub images: &'a [Chosen<'a>],
+    /// The packages that this run's images hold.
+    pub in_images: BTreeSet<PackageName>,
     /// Whether `release.prepare` has yet to make some of the sources.
     pub pending: bool,
 }
 
-/// One package in one format and for one architecture, while it is being planned.
-pub struct Subject<'a> {
-    pub scope: Scope<'a>,
-    pub member: &'a Member<'a>,
-    pub id: &'a Identity,
-    /// With the format's own keys folded in.
-    pub table: Package,
-    /// Whether to pass over a source that is not there.
-    pub lenient: bool,
-    /// Whether this run makes the package, which `-p` may leave out.
-    pub wanted: bool,
-}
-
-impl Subject<'_> {
-    /// Reads a file, unless it is missing and may be.
-    pub fn if_present<T>(&self, path: &str, read: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
-        (!self.lenient || self.scope.planner.sources.exists(path.into()))
-            .then(read)
-            .transpose()
-    }
-
-    /// Notes a mistake that has no better place than the package's table.
-    pub fn error(&self, error: Error) {
-        self.scope
-            .planner
-            .error(self.member.place(self.scope.planner, error));
-    }
-}
-
 impl Context<'_> {
     /// Packages that `-p` leaves out are planned too: what they ship bears on the others.
-    pub fn specs(&self, arch: PackageArch, builds: &mut Vec<Build>) -> Vec<Spec> {
+    pub fn specs(&self, arch: PackageArch, builds: &mut Vec<Build>) -> Vec<PackageSpec> {
         let planner = self.planner;
         let assignment = arch
             .one()
@@ -75,7 +46,7 @@ impl Context<'_> {
                 .zip(&ids)
                 .filter(|(member, _)| member.is_made(planner, format, arch))
                 .filter(|(_, id)| format != Format::Oci || self.wants(id));
-            let mut specs: Vec<Spec> = made
+            let mut specs: Vec<PackageSpec> = made
                 .flat_map(|(member, id)| self.spec(member, id, &ids, &assignment))
                 .collect();
             renames::join_transitional_packages(&mut specs);
@@ -87,7 +58,7 @@ impl Context<'_> {
     }
 
     /// Whether this run makes the artifact.
-    pub fn makes(&self, spec: &Spec) -> bool {
+    pub fn makes(&self, spec: &PackageSpec) -> bool {
         match &spec.stands_for {
             Some(heir) => self.selected.contains(heir),
             None => self.wants(&spec.id),
@@ -97,10 +68,7 @@ impl Context<'_> {
     /// An image needs all of its packages, whichever of them `-p` names.
     fn wants(&self, id: &Identity) -> bool {
         match id.format {
-            Format::Oci => self
-                .images
-                .iter()
-                .any(|image| image.packages.contains(&id.name)),
+            Format::Oci => self.in_images.contains(&id.name),
             _ => self.selected.contains(&id.name),
         }
     }
@@ -112,7 +80,7 @@ impl Context<'_> {
         id: &Identity,
         siblings: &[Identity],
         assignment: &Assignment,
-    ) -> Vec<Spec> {
+    ) -> Vec<PackageSpec> {
         let mut scope = Scope::new(self.planner);
         if let Some(target) = id.arch.one().map(|arch| &self.settings.targets[&arch]) {
             scope = scope.with_arch(target.arch).with("target", &target.triple);
@@ -121,7 +89,7 @@ impl Context<'_> {
             scope: scope.with_package(id, siblings),
             member,
             id,
-            table: member.table.for_format(id.format),
+            table: member.keys(id.format),
             lenient: self.pending || !self.wants(id),
             wanted: self.wants(id),
         };
@@ -141,15 +109,12 @@ impl Context<'_> {
                 &mut control_files,
                 &mut unit_commands,
             );
-            if id.format == Format::Rpm {
-                renames::spare_living_siblings(&subject, &mut meta.relations);
-            }
             // Such a note says better why the package is empty.
             let refused =
                 |note: &Note| note.package == id.name && note.severity == Severity::Refusal;
             if contents.is_empty()
                 && meta.relations.iter().next().is_none()
-                && is_bare(&member.table)
+                && is_bare(member)
                 && !self.planner.project.notes.iter().any(refused)
             {
                 subject.error(members::nothing_to_ship(
@@ -166,45 +131,35 @@ impl Context<'_> {
         let has_binaries = entries
             .iter()
             .any(|entry| matches!(entry.content(), Some(Origin::Built { .. })));
-        let mut spec = Spec {
-            id: id.clone(),
-            path: match id.format {
-                Format::Sbom => format!("{}.cdx.json", id.stem()),
-                _ => id.file_name(),
-            },
-            meta,
-            compression: if id.format.is_managed() {
-                compression
-            } else {
-                compression.or_gzip()
-            },
-            entries,
+        let is_managed = id.format.is_managed();
+        let mut spec = PackageSpec {
             lifecycle,
             control_files,
             auto_depends: subject.table.auto_depends.unwrap_or(true),
             libraries: relations::libraries(&subject),
-            shipped_libraries: BTreeMap::new(),
-            debug_package: subject.table.debug_package == Some(true)
-                && id.format.is_managed()
-                && has_binaries,
-            image: None,
-            stands_for: None,
+            debug_package: subject.table.debug_package == Some(true) && is_managed && has_binaries,
             source_links,
             unit_commands,
+            ..PackageSpec::plain(ArtifactSpec {
+                id: id.clone(),
+                path: id.file_name(),
+                meta,
+                compression: if is_managed {
+                    compression
+                } else {
+                    compression.or_gzip()
+                },
+                entries,
+            })
         };
-        let mut all = Vec::new();
-        if id.format == Format::Deb {
-            all = renames::transitional_packages(&subject, self.members, &mut spec);
-        }
-        all.insert(0, spec);
-        all
+        let transitional = renames::follow(&subject, self.members, &mut spec);
+        [spec].into_iter().chain(transitional).collect()
     }
 }
 
 /// Whether the table gives no content in any format or architecture.
-fn is_bare(table: &Package) -> bool {
-    let tables = [table.deb.as_deref(), table.rpm.as_deref(), Some(table)];
-    tables.into_iter().flatten().all(|table| {
+fn is_bare(member: &Member) -> bool {
+    member.keys_in_each_format().all(|table| {
         let hooks = &table.hooks;
         table.bins.iter().flatten().next().is_none()
             && table.files.is_empty()
@@ -231,7 +186,7 @@ fn is_bare(table: &Package) -> bool {
 }
 
 /// In the `bin` format, each program is an artifact of its own.
-fn split_programs(spec: Spec) -> Vec<Spec> {
+fn split_programs(spec: PackageSpec) -> Vec<PackageSpec> {
     if spec.id.format != Format::Bin {
         return vec![spec];
     }
@@ -253,10 +208,12 @@ fn split_programs(spec: Spec) -> Vec<Spec> {
     }
     programs
         .into_iter()
-        .map(|(path, entry)| Spec {
-            path,
-            entries: vec![entry],
-            ..spec.clone()
+        .map(|(path, entry)| {
+            PackageSpec::plain(ArtifactSpec {
+                path,
+                entries: vec![entry],
+                ..spec.artifact.clone()
+            })
         })
         .collect()
 }

@@ -3,12 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use camino::Utf8Path;
+use semver::Version;
+use serde::Serialize;
 use serde_json::{Value, json};
 use xship_base::error::Problems;
 use xship_base::files;
-use xship_package::model::{Entry, Identity, Kind, PackageArch};
+use xship_package::model::image::{Image, Naming};
+use xship_package::model::{
+    Access, Account, Arch, Compression, Entry, Format, Glibc, Identity, InstallPath, Kind, Linker,
+    PackageArch, RelationKind, Unit,
+};
 
-use super::{Origin, Plan, Request, Spec};
+use super::{ArtifactSpec, Build, Origin, PackageSpec, Plan, Planned, Request};
 use crate::project::Project;
 
 /// Each string of a view, with the key that it stands under.
@@ -53,42 +59,118 @@ pub fn json(project: &Project, request: &Request, plan: &Plan) -> Value {
     value
 }
 
+#[derive(Serialize)]
+struct PlanView<'a> {
+    schema: u32,
+    name: &'a str,
+    version: &'a Version,
+    commit: &'a Option<String>,
+    prepare: Vec<&'a [String]>,
+    matrix: Value,
+    builds: Vec<BuildView<'a>>,
+    artifacts: Vec<ArtifactView<'a>>,
+}
+
+#[derive(Serialize)]
+struct BuildView<'a> {
+    #[serde(flatten)]
+    build: &'a Build,
+    target: &'a str,
+    linker: Linker,
+    glibc: Option<Glibc>,
+    toolchain: &'a Option<String>,
+}
+
+#[derive(Serialize)]
+struct ArtifactView<'a> {
+    path: String,
+    format: Format,
+    package: String,
+    version: Version,
+    full_version: String,
+    arch: PackageArch,
+    /// A debug package has none.
+    #[serde(flatten)]
+    contents: Option<ContentsView<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image: Option<ImageView<'a>>,
+}
+
+#[derive(Serialize)]
+struct ContentsView<'a> {
+    summary: &'a str,
+    compression: Compression,
+    relations: BTreeMap<RelationKind, Vec<String>>,
+    users: Vec<&'a Account>,
+    services: &'a [Unit],
+    scripts: BTreeMap<&'static str, &'a str>,
+    files: Vec<FileView<'a>>,
+}
+
+#[derive(Serialize)]
+struct ImageView<'a> {
+    #[serde(flatten)]
+    naming: &'a Naming,
+    platforms: Vec<PlatformView<'a>>,
+}
+
+#[derive(Serialize)]
+struct PlatformView<'a> {
+    #[serde(flatten)]
+    settings: &'a Image,
+    arch: Arch,
+    files: Vec<FileView<'a>>,
+}
+
+#[derive(Serialize)]
+struct FileView<'a> {
+    #[serde(flatten)]
+    access: &'a Access,
+    path: &'a InstallPath,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(flatten)]
+    source: Option<SourceView<'a>>,
+    config: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum SourceView<'a> {
+    Src(&'a str),
+    Bin(&'a str),
+    To(&'a str),
+}
+
 fn whole(plan: &Plan, root: &Utf8Path) -> Value {
-    let builds = plan
-        .builds
-        .iter()
-        .filter(|build| !build.bins.is_empty())
-        .map(|build| {
-            let target = &plan.targets[&build.arch];
-            let mut value = json!(build);
-            value["target"] = json!(target.triple);
-            value["linker"] = json!(target.linker);
-            value["glibc"] = json!(target.glibc_floor());
-            value["toolchain"] = json!(target.toolchain);
-            value
-        });
-    let artifacts = plan
-        .specs
-        .chunk_by(|a, b| a.path == b.path)
-        .flat_map(|specs| {
-            let spec = &specs[0];
-            let debug = spec
-                .debug_package
-                .then(|| spec.id.for_debug())
-                .map(|id| named(&id, &id.file_name()));
-            [image(specs, root).unwrap_or_else(|| artifact(spec, root))]
-                .into_iter()
-                .chain(debug)
-        });
-    json!({
-        "schema": 1,
-        "name": plan.name,
-        "version": plan.version,
-        "commit": plan.stamp.commit,
-        "prepare": plan.prepare.iter().map(|command| &command.argv).collect::<Vec<_>>(),
-        "matrix": matrix(plan),
-        "builds": builds.collect::<Vec<_>>(),
-        "artifacts": artifacts.collect::<Vec<_>>(),
+    let builds = plan.builds.iter().filter(|build| !build.bins.is_empty());
+    let builds = builds.map(|build| {
+        let target = &plan.targets[&build.arch];
+        BuildView {
+            build,
+            target: &target.triple,
+            linker: target.linker,
+            glibc: target.glibc_floor(),
+            toolchain: &target.toolchain,
+        }
+    });
+    json!(PlanView {
+        schema: 1,
+        name: &plan.name,
+        version: &plan.version,
+        commit: &plan.stamp.commit,
+        prepare: plan
+            .prepare
+            .iter()
+            .map(|command| &command.argv[..])
+            .collect(),
+        matrix: matrix(plan),
+        builds: builds.collect(),
+        artifacts: plan
+            .artifacts
+            .iter()
+            .flat_map(|it| artifacts(it, root))
+            .collect(),
     })
 }
 
@@ -101,91 +183,102 @@ pub fn matrix(plan: &Plan) -> Value {
     json!({ "include": jobs.collect::<Vec<_>>() })
 }
 
-fn named(id: &Identity, path: &str) -> Value {
-    json!({
-        "path": path,
-        "format": id.format,
-        "package": id.name,
-        "version": id.version.semver,
-        "full_version": id.full_version(),
-        "arch": id.arch,
-    })
-}
-
-fn artifact(spec: &Spec, root: &Utf8Path) -> Value {
-    let Spec {
-        id,
-        meta,
-        lifecycle,
-        ..
-    } = spec;
-    let relations = meta.relations.iter().map(|(kind, list)| {
-        (
-            kind,
-            list.iter()
-                .map(|relation| relation.spelled(id.format))
-                .collect::<Vec<_>>(),
-        )
+fn artifacts<'a>(planned: &'a Planned, root: &Utf8Path) -> Vec<ArtifactView<'a>> {
+    // Of an image, the keys that packages have too are those of its first architecture.
+    let spec = planned.parts()[0];
+    let mut view = named(&spec.id, spec.path.clone());
+    let contents = view.contents.insert(ContentsView {
+        summary: &spec.meta.summary,
+        compression: spec.compression,
+        relations: BTreeMap::new(),
+        users: Vec::new(),
+        services: &[],
+        scripts: BTreeMap::new(),
+        files: file_views(spec, root),
     });
-    let hooks = lifecycle
-        .hooks
-        .iter()
-        .map(|(hook, script)| (hook.name(), &script.source.name));
-    let own = lifecycle
-        .own_scripts
-        .iter()
-        .map(|(slot, script)| (slot.name(id.format), &script.source.name));
-    let mut value = named(id, &spec.path);
-    value["summary"] = json!(meta.summary);
-    value["compression"] = json!(spec.compression);
-    value["relations"] = json!(relations.collect::<BTreeMap<_, _>>());
-    value["users"] = json!(
-        lifecycle
-            .users
-            .iter()
-            .map(|user| &user.name)
-            .collect::<Vec<_>>()
-    );
-    value["services"] = json!(lifecycle.units);
-    value["scripts"] = json!(hooks.chain(own).collect::<BTreeMap<_, _>>());
-    value["files"] = spec.entries.iter().map(|entry| file(entry, root)).collect();
-    value
-}
-
-/// One artifact for the specs of all architectures. The keys that packages have too are the first one's.
-fn image(specs: &[Spec], root: &Utf8Path) -> Option<Value> {
-    let first = specs[0].image.as_ref()?;
-    let platforms = specs.iter().filter_map(|spec| {
-        let mut value = json!(spec.image.as_ref()?.settings);
-        value["arch"] = json!(spec.id.arch);
-        value["files"] = spec.entries.iter().map(|entry| file(entry, root)).collect();
-        Some(value)
-    });
-    let mut value = artifact(&specs[0], root);
-    value["arch"] = json!(PackageArch::All);
-    value["image"] = json!(first.naming);
-    value["image"]["platforms"] = platforms.collect();
-    Some(value)
-}
-
-fn file(entry: &Entry<Origin>, root: &Utf8Path) -> Value {
-    let mut value = json!(entry.access);
-    value["path"] = json!(entry.path);
-    value["type"] = json!(match &entry.kind {
-        Kind::File(..) => "file",
-        Kind::Folder => "dir",
-        Kind::Link(_) => "link",
-    });
-    match &entry.kind {
-        Kind::File(Origin::Disk { path, .. }, _) => {
-            value["src"] = json!(files::display(root, path))
+    let mut debug = None;
+    match planned {
+        Planned::Package(package) => {
+            add_package(contents, package);
+            debug = package.debug_id().map(|id| named(&id, id.file_name()));
         }
-        Kind::File(Origin::Built { bin, .. }, _) => value["bin"] = json!(bin),
-        Kind::Link(target) => value["to"] = json!(target),
-        _ => {}
+        Planned::Image(image) => {
+            contents.users = image.platforms[0]
+                .users
+                .iter()
+                .map(|user| &user.name)
+                .collect();
+            let platforms = image.platforms.iter().map(|platform| PlatformView {
+                settings: &platform.settings,
+                arch: platform.arch,
+                files: file_views(&platform.artifact, root),
+            });
+            view.arch = PackageArch::All;
+            view.image = Some(ImageView {
+                naming: &image.naming,
+                platforms: platforms.collect(),
+            });
+        }
+        Planned::Program(_) | Planned::Sbom(_) => {}
     }
-    value["config"] = json!(entry.is_config());
-    value
+    [view].into_iter().chain(debug).collect()
+}
+
+fn named<'a>(id: &Identity, path: String) -> ArtifactView<'a> {
+    ArtifactView {
+        path,
+        format: id.format,
+        package: id.name.to_string(),
+        version: id.version.semver.clone(),
+        full_version: id.full_version(),
+        arch: id.arch,
+        contents: None,
+        image: None,
+    }
+}
+
+fn add_package<'a>(view: &mut ContentsView<'a>, package: &'a PackageSpec) {
+    let lifecycle = &package.lifecycle;
+    view.users = lifecycle.users.iter().map(|user| &user.name).collect();
+    view.services = &lifecycle.units;
+    let Some(manager) = package.manager() else {
+        return;
+    };
+    for (kind, list) in package.meta.relations.iter() {
+        view.relations.insert(
+            kind,
+            list.iter().map(|it| manager.spell_relation(it)).collect(),
+        );
+    }
+    for (hook, script) in &lifecycle.hooks {
+        view.scripts.insert(hook.name(), &script.source.name);
+    }
+    for (slot, script) in &lifecycle.own_scripts {
+        view.scripts
+            .insert(manager.script_rules().name(*slot), &script.source.name);
+    }
+}
+
+fn file_views<'a>(spec: &'a ArtifactSpec, root: &Utf8Path) -> Vec<FileView<'a>> {
+    let view = |entry: &'a Entry<Origin>| {
+        let (kind, source) = match &entry.kind {
+            Kind::File(Origin::Disk { path, .. }, _) => {
+                ("file", Some(SourceView::Src(files::display(root, path))))
+            }
+            Kind::File(Origin::Built { bin, .. }, _) => ("file", Some(SourceView::Bin(bin))),
+            Kind::File(..) => ("file", None),
+            Kind::Folder => ("dir", None),
+            Kind::Link(target) => ("link", Some(SourceView::To(target))),
+        };
+        FileView {
+            access: &entry.access,
+            path: &entry.path,
+            kind,
+            source,
+            config: entry.is_config(),
+        }
+    };
+    spec.entries.iter().map(view).collect()
 }
 
 fn each_string(value: &mut Value, key: &str, visit: &mut impl FnMut(&str, &mut String)) {

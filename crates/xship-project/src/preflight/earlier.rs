@@ -10,16 +10,21 @@ use xship_base::error::{Context, Problems, Result};
 use xship_base::files;
 use xship_base::git::{Git, ReleaseTag};
 use xship_base::stamp::Stamp;
-use xship_package::model::{Arch, Entry, Format, Kind};
+use xship_package::formats::MANAGERS;
+use xship_package::model::{Arch, Entry, Format, Identity, Kind, PackageArch};
 
-use crate::plan::{self, Origin, Request, Spec};
+use crate::plan::{self, Origin, PackageSpec, Plan, Request};
 use crate::project::{Project, Session};
 
 /// The paths that one package installs.
 #[derive(Deserialize, Serialize)]
 pub struct Footprint {
     pub package: String,
-    pub format: Format,
+    /// With epoch and revision.
+    pub version: String,
+    format: Format,
+    /// Those on which it has just these paths.
+    arches: Vec<PackageArch>,
     pub paths: BTreeMap<String, Installed>,
 }
 
@@ -43,31 +48,42 @@ impl Installed {
 }
 
 impl Footprint {
-    fn of(spec: &Spec) -> Self {
+    /// Whether it can be on a machine that gets this package.
+    pub fn fits(&self, id: &Identity) -> bool {
+        let fits =
+            |&arch: &PackageArch| arch == id.arch || [arch, id.arch].contains(&PackageArch::All);
+        self.format == id.format && self.arches.iter().any(fits)
+    }
+
+    fn of(spec: &PackageSpec) -> Self {
         let paths = spec
             .entries
             .iter()
             .map(|entry| (entry.path.to_string(), Installed::of(entry)));
         Self {
             package: spec.id.name.to_string(),
+            version: spec.id.full_version(),
             format: spec.id.format,
+            arches: vec![spec.id.arch],
             paths: paths.collect(),
         }
     }
 }
 
-/// The debs and rpms of a tag, for one architecture. A tag never changes, so the answer is kept.
+/// The debs and rpms of a tag, for the plan's architectures. A tag never changes, so the answer is
+/// kept.
 pub fn footprints(
     session: &Session,
     project: &Project,
     git: &Git,
     tag: &ReleaseTag,
-    arch: Arch,
+    commit: &str,
+    plan: &Plan,
 ) -> Result<Vec<Footprint>> {
-    let commit = git.read(["rev-parse", &format!("refs/tags/{}^{{commit}}", tag.name)])?;
+    let arches: Vec<Arch> = plan.targets.keys().copied().collect();
     let config = &project.config.source.name;
     let key = format!(
-        "{} {commit} {arch} {config} {:?}",
+        "{} {commit} {arches:?} {config} {:?}",
         env!("CARGO_PKG_VERSION"),
         session.variants
     );
@@ -79,10 +95,10 @@ pub fn footprints(
     }
     let folder = tempfile::tempdir().context(|| "cannot create a temporary folder")?;
     let folder: &Utf8Path = folder.path().try_into().context(|| "cannot use TMPDIR")?;
-    let root = export(project, git, &commit, folder)?;
+    let root = export(project, git, commit, folder)?;
     // A config that the tag lacks described no package then.
     let config = session.config.as_ref().map(|_| root.join(config));
-    let mut footprints = Vec::new();
+    let mut footprints: Vec<Footprint> = Vec::new();
     if root.join("Cargo.toml").exists() && config.as_ref().is_none_or(|path| path.exists()) {
         let session = Session {
             dir: root,
@@ -90,8 +106,8 @@ pub fn footprints(
             ..session.clone()
         };
         let request = Request {
-            arches: vec![arch],
-            formats: vec![Format::Deb, Format::Rpm],
+            arches,
+            formats: MANAGERS.map(|manager| manager.format()).to_vec(),
             version: Some(tag.version.clone()),
             ..Request::default()
         };
@@ -99,7 +115,15 @@ pub fn footprints(
         let mut problems = Problems::default();
         let project = Project::load_leniently(&session, &mut problems)?;
         let plan = plan::make(&project, Stamp::default(), &request, &mut problems);
-        footprints.extend(plan.specs.iter().map(Footprint::of));
+        for new in plan.packages().map(Footprint::of) {
+            let is_twin = |old: &&mut Footprint| {
+                (&old.package, old.format, &old.paths) == (&new.package, new.format, &new.paths)
+            };
+            match footprints.iter_mut().find(is_twin) {
+                Some(twin) => twin.arches.extend(new.arches),
+                None => footprints.push(new),
+            }
+        }
     }
     let json = serde_json::to_vec(&footprints).expect("footprints have string keys");
     // A checkout that cannot be written to still plans.
@@ -113,8 +137,8 @@ fn export(project: &Project, git: &Git, commit: &str, folder: &Utf8Path) -> Resu
     let copy = folder.join("tree");
     let run = |arguments: &[&str]| {
         git.call(["-c", "core.sparseCheckout=false"])
-            .args(arguments)
             .dir(&top)
+            .args(arguments)
             .env("GIT_INDEX_FILE", folder.join("index"))
             .env("GIT_LFS_SKIP_SMUDGE", "1")
             .read()

@@ -1,11 +1,11 @@
-//! From the command line to a plan that is known to be sound, as far as can be known without compiling.
+//! From the command line to a plan that is known to be sound, as far as can be known without
+//! compiling.
 
 mod earlier;
 mod order;
 mod syntax;
+pub mod tags;
 mod upgrade;
-
-pub use order::check_version_order;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use std::sync::Arc;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::{Stamp, snapshot_version};
 use xship_base::worktree::Worktree;
-use xship_package::model::Format;
+
+pub use order::check_version_order;
 
 use crate::plan::{self, Plan, Request};
 use crate::project::{CONFIG_PATH, Project, Session};
@@ -23,7 +24,7 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
     let mut problems = Problems::default();
     let project = Project::load_leniently(session, &mut problems)?;
     if session.config.is_none() && !project.root().join(CONFIG_PATH).exists() {
-        (session.reporter).status(
+        session.reporter.status(
             "Reading",
             format!("Cargo.toml alone: there is no {CONFIG_PATH}"),
         );
@@ -37,11 +38,15 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
     let plan = draft(&project, request, &mut problems);
     problems.record(upgrade::check(session, &project, request, &plan));
     problems.finish()?;
-    if plan.specs.is_empty() {
-        return Err(Error::new("there is nothing to release").help(match project.config.package.is_empty() && request.packages.is_empty() {
-            true => "the workspace has no binary crate, or no architecture or format is chosen; a [package.NAME] table in build/release.toml can ship other files",
-            false => "no chosen package is made in these formats for these architectures; see its `arches` and `formats`",
-        }));
+    if plan.artifacts.is_empty() {
+        let help = if project.config.package.is_empty() && request.packages.is_empty() {
+            "the workspace has no binary crate, or no architecture or format is chosen; a \
+             [package.NAME] table in build/release.toml can ship other files"
+        } else {
+            "no chosen package is made in these formats for these architectures; see its `arches` \
+             and `formats`"
+        };
+        return Err(Error::new("there is nothing to release").help(help));
     }
     Ok((project, plan))
 }
@@ -71,13 +76,16 @@ fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> P
     );
     let plan = plan::make(project, stamp.unwrap_or_default(), request, problems);
     let mut seen = BTreeSet::new();
-    for spec in &plan.specs {
+    for spec in plan.packages() {
+        let sh_is_bash = spec
+            .manager()
+            .is_some_and(|it| it.script_rules().sh_is_bash);
         let hooks = spec.lifecycle.hooks.values().map(|script| (script, false));
         let own = spec
             .lifecycle
             .own_scripts
             .values()
-            .map(|script| (script, spec.id.format == Format::Rpm));
+            .map(|script| (script, sh_is_bash));
         for (script, sh_is_bash) in hooks
             .chain(own)
             .filter(|(script, sh_is_bash)| seen.insert((&script.text, *sh_is_bash)))

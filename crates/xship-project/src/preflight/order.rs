@@ -3,8 +3,8 @@
 use semver::Version;
 use xship_base::error::Result;
 use xship_base::git::ReleaseTag;
+use xship_package::formats::check_order;
 use xship_package::model::Format;
-use xship_package::model::version::check_order;
 
 use crate::config::Config;
 

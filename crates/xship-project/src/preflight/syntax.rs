@@ -1,14 +1,13 @@
 //! Finds a script's syntax errors before it is on a server.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::{Error, Result};
+use xship_base::process::Call;
 use xship_package::model::Script;
 
 /// Has a script's own interpreter read it without running it, where this machine has one that can.
 pub fn check(script: &Script, sh_is_bash: bool) -> Result<()> {
-    const PYTHON: &str = "import sys\ntry: compile(sys.stdin.buffer.read(), '', 'exec')\nexcept SyntaxError as e: sys.exit(f'python3: {e.lineno}: {e.msg}')";
+    const PYTHON: &str = "import sys\ntry: compile(sys.stdin.buffer.read(), '', 'exec')\n\
+        except SyntaxError as e: sys.exit(f'python3: {e.lineno}: {e.msg}')";
     // Debian's sh is dash, which refuses what bash, the sh of rpm's systems, lets through.
     let (programs, arguments): (&[&str], &[&str]) = match script.interpreter.language() {
         "sh" if sh_is_bash => (&["bash"], &["--posix", "-n"]),
@@ -23,23 +22,8 @@ pub fn check(script: &Script, sh_is_bash: bool) -> Result<()> {
     else {
         return Ok(());
     };
-    let run = || {
-        let mut child = Command::new(program)
-            .args(arguments)
-            .env("LC_ALL", "C")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()?;
-        // It stops reading at the first error.
-        let _ = child
-            .stdin
-            .take()
-            .expect("piped")
-            .write_all(script.text.as_bytes());
-        child.wait_with_output()
-    };
-    let output = run().context(|| format!("cannot run {program}"))?;
+    let call = Call::new(program).args(arguments).env("LC_ALL", "C");
+    let output = call.input(script.text.as_str()).output()?;
     if output.status.success() {
         return Ok(());
     }

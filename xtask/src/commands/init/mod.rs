@@ -155,7 +155,7 @@ fn check(session: &Session, project: &mut Project) -> Result<()> {
              `release.prepare` can make missing files",
         ))
     })?;
-    if plan.specs.is_empty() {
+    if plan.artifacts.is_empty() {
         session.reporter.warn(
             Error::new("the workspace has no program to release yet")
                 .help("add a binary crate, or a [package.NAME] table with `files`"),

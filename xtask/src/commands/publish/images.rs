@@ -7,14 +7,13 @@ use semver::Version;
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_build::skopeo::{Held, Skopeo};
-use xship_package::formats::oci::Layout;
 use xship_package::model::Reference;
+use xship_package::oci::{self, Layout};
 use xship_project::project::Session;
 
 use super::item::{Action, Item, already_published};
 use super::options::Options;
 use super::temp_folder::TempFolder;
-use crate::output::contents;
 use crate::output::manifest::Artifact;
 use crate::output::verified::VerifiedOutput;
 
@@ -123,7 +122,7 @@ fn is_rebuild(
         let Some(theirs) = Layout::open(&scratch.path.join("held"))?.find(None, ours.arch)? else {
             return Ok(false);
         };
-        let digest = |image| contents::of_image(image).context(|| format!("cannot read {name}"));
+        let digest = |image| oci::contents_digest(image).context(|| format!("cannot read {name}"));
         if digest(&ours)? != digest(&theirs)? {
             return Ok(false);
         }

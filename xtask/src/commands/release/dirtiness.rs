@@ -98,14 +98,27 @@ impl<'a> Watch<'a> {
         } = self.project;
         let settings = SETTINGS.into_iter().chain([config.source.name.as_str()]);
         let settings = settings.filter_map(|path| real(&workspace.root.join(path)));
-        // Ignored files among these are a build script's, or a user's own settings for Cargo.
-        let sources = settings.chain(compiled.iter().cloned()).filter(|path| {
-            path.starts_with(&worktree.top)
-                && worktree.stored(path).is_none()
-                && worktree.ignored_by(path).is_none()
+        let target = real(&workspace.target_dir);
+        let is_new = |path: &Utf8PathBuf| {
+            worktree.stored(path).is_none()
                 && path.is_file()
-                && real(&workspace.target_dir).is_none_or(|target| !path.starts_with(target))
+                && !path.iter().any(|part| part == ".git")
+                && target
+                    .as_ref()
+                    .is_none_or(|target| !path.starts_with(target))
+        };
+        // An ignored file among the settings holds a user's own settings for Cargo.
+        let settings = settings
+            .filter(|path| path.starts_with(&worktree.top) && worktree.ignored_by(path).is_none());
+        // A build script may watch files of the system, and may write ignored ones into its crate.
+        let compiled = compiled.iter().filter(|path| {
+            if path.starts_with(&worktree.top) {
+                worktree.ignored_by(path).is_none() || !self.has_build_script(path)
+            } else {
+                path.extension() == Some("rs")
+            }
         });
+        let sources = settings.chain(compiled.cloned()).filter(is_new);
         self.plan
             .uncommitted
             .iter()
@@ -129,12 +142,16 @@ impl<'a> Watch<'a> {
     /// Whether a source was written during the build, even if it was then put back as it was.
     fn was_saved(&self, path: &Utf8Path) -> bool {
         // A build script may write its crate's generated files again on every run.
-        let has_build_script = self.project.workspace.crates.iter().any(|krate| {
+        modified(path).is_some_and(|time| (self.started..SystemTime::now()).contains(&time))
+            && !self.has_build_script(path)
+    }
+
+    /// Whether the file lies in a crate that has one.
+    fn has_build_script(&self, path: &Utf8Path) -> bool {
+        self.project.workspace.crates.iter().any(|krate| {
             krate.targets.iter().any(|target| target.is_custom_build())
                 && real(crate_dir(krate)).is_some_and(|folder| path.starts_with(folder))
-        });
-        modified(path).is_some_and(|time| (self.started..SystemTime::now()).contains(&time))
-            && !has_build_script
+        })
     }
 }
 

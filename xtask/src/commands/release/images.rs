@@ -1,21 +1,23 @@
-//! Builds each architecture of an image when its binaries are there, and writes the archive after the last.
+//! Builds each architecture of an image when its binaries are there, and writes the archive after
+//! the last.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use semver::Version;
 use xship_base::error::{Context, Error, Problems, Result};
-use xship_base::git::{Git, ReleaseTag, TagPattern};
+use xship_base::git::Git;
 use xship_build::assemble::Binaries;
 use xship_build::image::{Composer, Foundation};
 use xship_build::toolchain::Toolchain;
-use xship_package::formats::oci::{Archive, Image, Layout};
 use xship_package::model::{Arch, Identity, Libc, PackageArch};
-use xship_project::plan::{Plan, Spec};
+use xship_package::oci::{Archive, Image, Layout};
+use xship_project::plan::{ArtifactSpec, Plan, Planned};
+use xship_project::preflight;
 use xship_project::project::{Project, Session};
 
-use super::packaging::Packaging;
 use super::recipes::Recipe;
+use super::writer::Writer;
 use crate::output::manifest::Artifact;
 
 /// By the archive's path.
@@ -41,20 +43,22 @@ impl<'a> Images<'a> {
         let mut all: BTreeMap<&str, Gathering> = BTreeMap::new();
         let mut problems = Problems::default();
         let mut is_newest = None;
-        for spec in &plan.specs {
-            let Some((image, arch)) = spec.image.as_ref().zip(spec.id.arch.one()) else {
-                continue;
-            };
-            let base = Foundation::load(session, project.root(), &image.settings.base, arch);
+        let images = plan.artifacts.iter().filter_map(|planned| match planned {
+            Planned::Image(image) => Some(image),
+            _ => None,
+        });
+        let platforms = images.flat_map(|image| image.platforms.iter().map(move |it| (image, it)));
+        for (image, platform) in platforms {
+            let (spec, arch) = (&platform.artifact, platform.arch);
+            let base = Foundation::load(session, project.root(), &platform.settings.base, arch);
             let Some(base) =
                 problems.record(base.map_err(|error| error.at(image.location.clone())))
             else {
                 continue;
             };
             let composer = Composer {
-                spec,
+                platform,
                 image,
-                arch,
                 base,
                 stamp: &plan.stamp,
             };
@@ -74,8 +78,8 @@ impl<'a> Images<'a> {
     /// The archive, if this architecture was the last that it waited for.
     pub fn add(
         &self,
-        packaging: &Packaging,
-        spec: &Spec,
+        writer: &Writer,
+        spec: &ArtifactSpec,
         binaries: &Binaries,
     ) -> Result<Option<Artifact>> {
         let gathering = &self.0[spec.path.as_str()];
@@ -85,15 +89,15 @@ impl<'a> Images<'a> {
             .one()
             .expect("an image's spec is for one architecture")];
         let earlier = gathering.earlier.get_or_init(|| {
-            let artifact = packaging.dist.intact(&spec.path)?;
-            let images = Layout::open(&packaging.dist.folder.join(&spec.path))
+            let artifact = writer.output.intact(&spec.path)?;
+            let images = Layout::open(&writer.output.folder.join(&spec.path))
                 .ok()?
                 .images()
                 .ok()?;
             Some((artifact.clone(), images))
         });
         let old = earlier.as_ref().map_or(&[][..], |(_, images)| images);
-        let image = build(packaging, composer, binaries, old)?;
+        let image = build(writer, composer, binaries, old)?;
         let mut images = {
             let mut done = gathering.done.lock().unwrap();
             done.push(image);
@@ -103,9 +107,9 @@ impl<'a> Images<'a> {
             std::mem::take(&mut *done)
         };
         // As with packages, a run for other architectures adds to an earlier one.
-        let plan = packaging.assembler.plan;
-        if packaging
-            .dist
+        let plan = writer.assembler.plan;
+        if writer
+            .output
             .holds(&plan.version, plan.stamp.commit.as_deref())
         {
             images.extend(
@@ -124,7 +128,7 @@ impl<'a> Images<'a> {
             ..spec.id.clone()
         };
         let intact = || earlier.as_ref().map(|(artifact, _)| artifact);
-        let mut artifact = packaging.keep_or_write(&spec.path, &id, recipe, intact, |out| {
+        let mut artifact = writer.keep_or_write(&spec.path, &id, recipe, intact, |out| {
             archive.write(plan.stamp.time, out)
         })?;
         artifact.references = archive.references(gathering.latest);
@@ -134,19 +138,19 @@ impl<'a> Images<'a> {
 
 /// One architecture's image, which is taken from `old` if nothing that goes into it has changed.
 fn build(
-    packaging: &Packaging,
+    writer: &Writer,
     composer: &Composer,
     binaries: &Binaries,
     old: &[Image],
 ) -> Result<Image> {
-    let Packaging {
+    let Writer {
         assembler,
         recipes,
         reporter,
         ..
-    } = packaging;
+    } = writer;
     let (spec, frame) = composer.compose(binaries)?;
-    let (package, _) = assembler.assemble(&spec, binaries)?;
+    let package = assembler.files(&spec, binaries)?;
     let recipe = Recipe::of(&package, spec.compression)?
         .with("its base", &frame.base.map(|base| base.manifest.digest()))
         .with(
@@ -190,7 +194,15 @@ fn is_newest_release(session: &Session, project: &Project, version: &Version) ->
     };
     let pattern = project.config.tag_pattern()?;
     let mut tags = git.release_tags(&pattern, "*")?;
-    tags.extend(unfetched_tags(session, project, &git, &pattern)?);
+    let unfetched = preflight::tags::unfetched(session, project, &git).map_err(|error| {
+        let help =
+            "build from a full clone (fetch-depth: 0), or set the image's `tags` without `latest`";
+        Error::new(format!(
+            "cannot tell whether images should get the tag `latest`: {error}"
+        ))
+        .help(help)
+    })?;
+    tags.extend(unfetched.into_iter().map(|tagged| tagged.tag));
     tags.sort();
     if let Some(tag) = tags
         .iter()
@@ -203,45 +215,4 @@ fn is_newest_release(session: &Session, project: &Project, version: &Version) ->
         return Ok(false);
     }
     Ok(true)
-}
-
-/// The remote's release tags, if this clone was made in a way that leaves some of them out.
-fn unfetched_tags(
-    session: &Session,
-    project: &Project,
-    git: &Git,
-    pattern: &TagPattern,
-) -> Result<Vec<ReleaseTag>> {
-    let remote = project.config.git.remote.as_ref();
-    let remote = remote.map_or("origin", |name| name.trim());
-    let setting = |key| git.read(["config", "--default=", &format!("remote.{remote}.{key}")]);
-    let branches = setting("fetch")?;
-    let has_all_branches = branches.is_empty() || branches.contains('*');
-    if !git.is_shallow()? && has_all_branches && setting("tagOpt")? != "--no-tags" {
-        return Ok(Vec::new());
-    }
-    let listed = if session.offline {
-        Err(Error::new("--offline was given"))
-    } else {
-        git.call(["ls-remote", "--tags", "--refs", "--", remote])
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .read()
-    };
-    let listed = listed.map_err(|cause| {
-        Error::new(format!(
-            "cannot tell whether images should get the tag `latest`: this clone is shallow or \
-             partial, and the tags of {remote} cannot be listed: {cause}"
-        ))
-        .help(
-            "build from a full clone (fetch-depth: 0), or set the image's `tags` without `latest`",
-        )
-    })?;
-    let tags = listed.lines().filter_map(|line| {
-        let (_, name) = line.split_once("refs/tags/")?;
-        Some(ReleaseTag {
-            version: pattern.version_of(name)?,
-            name: name.to_owned(),
-        })
-    });
-    Ok(tags.collect())
 }

@@ -6,6 +6,7 @@ mod packaging;
 mod prepare;
 mod recipes;
 mod timeline;
+mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -13,24 +14,24 @@ use std::time::SystemTime;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files::{self, FolderLock};
-use xship_build::assemble::Assembler;
+use xship_build::assemble::{Assembler, Binaries};
 use xship_build::compile;
 use xship_build::toolchain::{self, Toolchain};
-use xship_package::model::Arch;
+use xship_package::model::{Arch, Format};
 use xship_package::payload::Store;
-use xship_project::plan::{Plan, Request, Symbols};
+use xship_project::plan::{Plan, Planned, Request, Symbols};
 use xship_project::project::{Project, Session};
 use xship_project::{generate, preflight};
 
-use crate::output as dist;
 use crate::output::manifest::Manifest;
 use crate::output::sbom::Sboms;
-use crate::output::{OutputWriter, Signing};
+use crate::output::{self, OutputWriter, Signing};
 use dirtiness::Watch;
 use images::Images;
 use packaging::Packaging;
 use recipes::Recipes;
 use timeline::Timeline;
+use writer::Writer;
 
 pub struct Options {
     pub request: Request,
@@ -52,7 +53,7 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     let timer = reporter.time("Plan");
     options.request.out = options.out.as_ref().map(|out| session.dir.join(out));
     let (project, mut plan) = preflight::plan(session, &mut options.request)?;
-    let seal = Signing::load(&project, plan.stamp.time, options.no_sign)?;
+    let signing = Signing::load(&project, plan.stamp.time, options.no_sign)?;
     drop(timer);
     if !options.allow_stale {
         let _timer = reporter.time("Check generated files");
@@ -76,9 +77,9 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     if let Some(warnings) = plan.warnings.take() {
         reporter.warn(warnings);
     }
-    let out = dist::folder(session, &project, options.out.clone());
+    let out = output::folder(session, &project, options.out.clone());
     if options.out.is_none() {
-        dist::create_ignored(&project, &out)?;
+        output::create_ignored(&project, &out)?;
     }
     let watch = Watch::new(
         &project,
@@ -87,7 +88,7 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
         &out,
         prepared_since,
     );
-    let manifest = make(session, &project, &plan, &seal, &watch, &scratch, &out)
+    let manifest = make(session, &project, &plan, &signing, &watch, &scratch, &out)
         .map_err(|error| error.map_text(|text| plan.secrets.redact(text)))?;
     if options.timings {
         let path = project.workspace.scratch_dir().join("timings.html");
@@ -106,7 +107,7 @@ fn make(
     session: &Session,
     project: &Project,
     plan: &Plan,
-    seal: &Signing,
+    signing: &Signing,
     watch: &Watch,
     scratch: &Utf8Path,
     out: &Utf8Path,
@@ -127,25 +128,20 @@ fn make(
         .collect();
     if !builds.is_empty() {
         let mut problems = Problems::default();
-        for spec in &plan.specs {
-            problems.record(assembler.rehearse(spec));
+        // What is wrong with the other files is found before anything is compiled.
+        for spec in plan.packages() {
+            problems.record(assembler.package(spec, &Binaries::new()));
+        }
+        for spec in plan.parts().filter(|spec| spec.id.format == Format::Oci) {
+            problems.record(assembler.files(spec, &Binaries::new()));
         }
         problems.finish()?;
     }
-    let debug_paths: Vec<String> = plan
-        .specs
-        .iter()
-        .filter(|spec| spec.debug_package)
-        .map(|spec| spec.id.for_debug().file_name())
-        .collect();
-    let dist = OutputWriter::open(
+    let paths: Vec<String> = plan.artifacts.iter().flat_map(Planned::paths).collect();
+    let attachments = signing.paths(plan.parts().map(|spec| spec.id.format));
+    let output = OutputWriter::open(
         out,
-        plan.specs
-            .iter()
-            .map(|spec| &spec.path)
-            .chain(&debug_paths)
-            .map(String::as_str)
-            .chain(seal.paths(plan.specs.iter().map(|spec| spec.id.format))),
+        paths.iter().map(String::as_str).chain(attachments),
         reporter,
     )?;
     let toolchains = toolchains(session, project, plan, scratch)?;
@@ -158,13 +154,15 @@ fn make(
     let recipes = Recipes::open(scratch, out);
     let mut compiled = BTreeSet::new();
     let artifacts = Packaging {
-        assembler: &assembler,
-        dist: &dist,
-        recipes: &recipes,
+        writer: Writer {
+            assembler: &assembler,
+            output: &output,
+            recipes: &recipes,
+            reporter,
+        },
         images: &images,
         sboms: &Sboms::new(project, plan, &toolchains, session.offline),
-        seal,
-        reporter,
+        signing,
     }
     .run(|feed| {
         let jobs = builds.iter().map(|&(index, build)| compile::Job {
@@ -202,7 +200,7 @@ fn make(
         .collect();
     manifest.artifacts = artifacts;
     let _timer = reporter.time("Write the manifest");
-    let manifest = dist.commit(manifest, seal)?;
+    let manifest = output.commit(manifest, signing)?;
     if let Err(error) = recipes.save(|path| manifest.find(path).is_some()) {
         reporter
             .warn(error.help("the release is whole; the next run will write every artifact again"));

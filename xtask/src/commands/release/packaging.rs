@@ -5,38 +5,43 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, Sender};
 
 use xship_base::error::{Problems, Result};
-use xship_base::report::{Event, Reporter};
-use xship_build::assemble::{Assembler, Binaries};
+use xship_base::report::Event;
+use xship_build::assemble::Binaries;
 use xship_build::compile::Binary;
-use xship_package::formats::{self, Package};
-use xship_package::model::{Format, Identity};
-use xship_project::plan::Spec;
+use xship_package::model::{Compression, Entry};
+use xship_package::{Package, formats};
+use xship_project::plan::{ArtifactSpec, Planned};
 
 use super::images::Images;
-use super::recipes::{Recipe, Recipes};
+use super::recipes::Recipe;
+use super::writer::Writer;
+use crate::output::Signing;
 use crate::output::manifest::Artifact;
 use crate::output::sbom::Sboms;
-use crate::output::{OutputWriter, Signing};
 
 /// These threads mostly wait for the compressors, which are rayon's. Each holds a few buffers.
 const WRITERS: usize = 4;
 const TASK: &str = "Packaging";
 
 pub struct Packaging<'a> {
-    pub assembler: &'a Assembler<'a>,
-    pub dist: &'a OutputWriter,
-    pub recipes: &'a Recipes,
     pub images: &'a Images<'a>,
     pub sboms: &'a Sboms<'a>,
-    pub seal: &'a Signing,
-    pub reporter: &'a dyn Reporter,
+    pub signing: &'a Signing,
+    pub writer: Writer<'a>,
+}
+
+/// What one thread makes: an artifact, or one architecture of an image.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    planned: &'a Planned,
+    spec: &'a ArtifactSpec,
 }
 
 /// The compiler's end of the line.
 pub struct Feed<'a> {
-    waiting: Vec<&'a Spec>,
+    waiting: Vec<Job<'a>>,
     binaries: Binaries,
-    jobs: Sender<(&'a Spec, Binaries)>,
+    jobs: Sender<(Job<'a>, Binaries)>,
     problems: &'a Mutex<Problems>,
 }
 
@@ -52,12 +57,13 @@ impl Feed<'_> {
     }
 
     fn release(&mut self) {
-        let is_ready = |spec: &mut &Spec| {
-            spec.binaries()
+        let is_ready = |job: &mut Job| {
+            job.spec
+                .binaries()
                 .all(|(build, name)| self.binaries.contains_key(&(build, name.to_owned())))
         };
-        for spec in self.waiting.extract_if(.., is_ready) {
-            let _ = self.jobs.send((spec, self.binaries.clone()));
+        for job in self.waiting.extract_if(.., is_ready) {
+            let _ = self.jobs.send((job, self.binaries.clone()));
         }
     }
 }
@@ -65,13 +71,16 @@ impl Feed<'_> {
 impl Packaging<'_> {
     /// Runs `compile`, which feeds in the binaries, and returns the artifacts once all are written.
     pub fn run(&self, compile: impl FnOnce(&mut Feed) -> Result<()>) -> Result<Vec<Artifact>> {
-        let specs = &self.assembler.plan.specs;
-        let total = specs
-            .chunk_by(|a, b| a.path == b.path)
-            .map(|specs| 1 + u64::from(specs[0].debug_package))
-            .sum();
+        let planned = &self.writer.assembler.plan.artifacts;
+        let total = planned.iter().flat_map(Planned::paths).count() as u64;
+        let waiting = planned.iter().flat_map(|planned| {
+            planned
+                .parts()
+                .into_iter()
+                .map(move |spec| Job { planned, spec })
+        });
         let (problems, artifacts) = (Mutex::new(Problems::default()), Mutex::new(Vec::new()));
-        let (jobs, queue) = mpsc::channel::<(&Spec, Binaries)>();
+        let (jobs, queue) = mpsc::channel::<(Job, Binaries)>();
         let queue = Mutex::new(queue);
         let work = || {
             let next = || {
@@ -82,11 +91,11 @@ impl Packaging<'_> {
                     .ok()
                     .filter(|_| problems.lock().unwrap().is_empty())
             };
-            while let Some((spec, binaries)) = next() {
-                let made = self.make(spec, &binaries);
+            while let Some((job, binaries)) = next() {
+                let made = self.make(job, &binaries);
                 let mut artifacts = artifacts.lock().unwrap();
                 artifacts.extend(problems.lock().unwrap().record(made).into_iter().flatten());
-                self.reporter.report(Event::Progress {
+                self.writer.reporter.report(Event::Progress {
                     task: TASK.to_owned(),
                     done: artifacts.len() as u64,
                     total,
@@ -97,7 +106,7 @@ impl Packaging<'_> {
         std::thread::scope(|scope| {
             (0..WRITERS).for_each(|_| drop(scope.spawn(work)));
             let mut feed = Feed {
-                waiting: specs.iter().collect(),
+                waiting: waiting.collect(),
                 binaries: Binaries::new(),
                 jobs,
                 problems: &problems,
@@ -106,7 +115,7 @@ impl Packaging<'_> {
             let compiled = compile(&mut feed);
             problems.lock().unwrap().record(compiled);
         });
-        self.reporter.report(Event::Finished {
+        self.writer.reporter.report(Event::Finished {
             task: TASK.to_owned(),
         });
         let artifacts = artifacts.into_inner().unwrap();
@@ -115,66 +124,68 @@ impl Packaging<'_> {
             .map(|()| artifacts)
     }
 
-    fn make(&self, spec: &Spec, binaries: &Binaries) -> Result<Vec<Artifact>> {
-        let shown = self.assembler.plan.secrets.redact_version(&spec.path);
-        let _timer = self.reporter.time(format!("Package {shown}"));
-        if spec.image.is_some() {
-            return self.images.add(self, spec, binaries).map(Vec::from_iter);
+    fn make(&self, Job { planned, spec }: Job, binaries: &Binaries) -> Result<Vec<Artifact>> {
+        let Writer {
+            assembler,
+            output,
+            reporter,
+            ..
+        } = self.writer;
+        let shown = assembler.plan.secrets.redact_version(&spec.path);
+        let _timer = reporter.time(format!("Package {shown}"));
+        let write = |recipe, content: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+            let intact = || output.intact(&spec.path);
+            let written = self
+                .writer
+                .keep_or_write(&spec.path, &spec.id, recipe, intact, content);
+            written.map(|artifact| vec![artifact])
+        };
+        match planned {
+            Planned::Package(spec) => {
+                let (package, debug) = assembler.package(spec, binaries)?;
+                let packages = [package].into_iter().chain(debug);
+                packages
+                    .map(|package| self.write_package(&package, spec.compression))
+                    .collect()
+            }
+            Planned::Program(_) => {
+                let package = assembler.files(spec, binaries)?;
+                let bodies = || package.entries.iter().filter_map(Entry::content);
+                write(Recipe::of(&package, spec.compression)?, &|out| {
+                    bodies().try_for_each(|body| body.copy_to(out))
+                })
+            }
+            Planned::Sbom(_) => {
+                let text = self
+                    .sboms
+                    .describe(spec, &assembler.files(spec, binaries)?)?;
+                write(Recipe::new().with("what it lists", &text), &|out| {
+                    out.write_all(text.as_bytes())
+                })
+            }
+            Planned::Image(_) => Ok(self
+                .images
+                .add(&self.writer, spec, binaries)?
+                .into_iter()
+                .collect()),
         }
-        let (package, debug) = self.assembler.assemble(spec, binaries)?;
-        let debug = debug.map(|package| (package.id.file_name(), package));
-        [(spec.path.clone(), package)]
-            .into_iter()
-            .chain(debug)
-            .map(|(path, package)| self.write(&path, &package, spec))
-            .collect()
     }
 
-    fn write(&self, path: &str, package: &Package, spec: &Spec) -> Result<Artifact> {
-        let (id, intact) = (&package.id, || self.dist.intact(path));
-        if id.format == Format::Sbom {
-            let text = self.sboms.describe(spec, package)?;
-            let recipe = Recipe::new().with("what it lists", &text);
-            return self.keep_or_write(path, id, recipe, intact, |out| {
-                out.write_all(text.as_bytes())
-            });
-        }
-        let signer = self
-            .seal
-            .signer
-            .as_ref()
-            .filter(|_| id.format == Format::Rpm);
-        let recipe = Recipe::of(package, spec.compression)?
-            .with("the signing key", &signer.map(|_| &self.seal.sample));
-        self.keep_or_write(path, id, recipe, intact, |out| {
-            formats::write(package, spec.compression, self.assembler.store, signer, out)
-        })
-    }
-
-    /// `intact` gives the earlier run's file, if it is whole.
-    pub fn keep_or_write<'b>(
-        &self,
-        path: &str,
-        id: &Identity,
-        recipe: Recipe,
-        intact: impl FnOnce() -> Option<&'b Artifact>,
-        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<Artifact> {
-        let shown = self.assembler.plan.secrets.redact_version(path);
-        let find = |sha256: &str| intact().filter(|artifact| artifact.sha256 == sha256);
-        match self.recipes.reusable(path, &recipe, find) {
-            Ok(artifact) => {
-                self.reporter.detail("Fresh", shown);
-                Ok(artifact.clone())
-            }
-            Err(reason) => {
-                self.reporter
-                    .detail("Writing", format!("{shown}: {reason}"));
-                let artifact = self.dist.write(path, id, content)?;
-                self.reporter.status("Packaged", shown);
-                self.recipes.note(path, recipe, &artifact.sha256);
-                Ok(artifact)
-            }
-        }
+    fn write_package(&self, package: &Package, compression: Compression) -> Result<Artifact> {
+        let Writer {
+            assembler, output, ..
+        } = self.writer;
+        let (id, path) = (&package.id, package.id.file_name());
+        let is_signed = id.format.manager().is_some_and(|it| it.signs_packages());
+        let signer = self.signing.signer.as_ref().filter(|_| is_signed);
+        let recipe = Recipe::of(package, compression)?
+            .with("the signing key", &signer.map(|_| &self.signing.sample));
+        self.writer.keep_or_write(
+            &path,
+            id,
+            recipe,
+            || output.intact(&path),
+            |out| formats::write(package, compression, assembler.store, signer, out),
+        )
     }
 }

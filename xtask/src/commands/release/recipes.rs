@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xship_base::digest::{Hashing, hash_bytes};
 use xship_base::error::Result;
 use xship_base::files;
-use xship_package::formats::Package;
+use xship_package::Package;
 use xship_package::model::Compression;
 
 /// A digest of each kind of input, by the words that say it has changed.
@@ -63,7 +63,8 @@ impl Recipe {
 /// Only ever a cache: if it is lost or cannot be read, everything is written afresh.
 pub struct Recipes {
     path: Utf8PathBuf,
-    /// By the artifact's path, or `path#arch` for a part of an image, with the digest that came of it.
+    /// By the artifact's path, or `path#arch` for a part of an image, with the digest that came of
+    /// it.
     known: Mutex<BTreeMap<String, (Recipe, String)>>,
 }
 

@@ -32,16 +32,20 @@ impl<'a> Timeline<'a> {
         let total = self.origin.elapsed().as_secs_f64();
         let mut steps = self.steps.lock().unwrap();
         steps.sort_by_key(|step| step.start);
-        let rows: String = steps.iter().map(|step| {
-            let [start, length] = [step.start, step.length].map(|time| time.as_secs_f64());
-            format!(
-                "<tr><td>{}<td>{start:.3}<td>{length:.3}<td><div class={} style=\"margin-left:{:.2}%;width:{:.2}%\"></div>\n",
-                escape(&step.name),
-                step.name.split(' ').next().unwrap_or_default(),
-                100.0 * start / total,
-                100.0 * length / total,
-            )
-        }).collect();
+        let rows: String = steps
+            .iter()
+            .map(|step| {
+                let [start, length] = [step.start, step.length].map(|time| time.as_secs_f64());
+                format!(
+                    "<tr><td>{}<td>{start:.3}<td>{length:.3}<td><div class={} \
+                 style=\"margin-left:{:.2}%;width:{:.2}%\"></div>\n",
+                    escape(&step.name),
+                    step.name.split(' ').next().unwrap_or_default(),
+                    100.0 * start / total,
+                    100.0 * length / total,
+                )
+            })
+            .collect();
         format!(
             include_str!("timeline.html"),
             title = escape(title),

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Error, Result};
 use xship_build::toolchain::Toolchain;
-use xship_package::formats::Package;
-use xship_package::formats::oci::config::timestamp;
+use xship_package::Package;
 use xship_package::model::{Arch, spdx};
-use xship_project::plan::{Origin, Plan, Spec};
+use xship_package::oci::config::timestamp;
+use xship_project::plan::{ArtifactSpec, Origin, Plan};
 use xship_project::project::Project;
 use xship_project::workspace;
 
@@ -54,7 +54,7 @@ impl<'a> Sboms<'a> {
     }
 
     /// `package` is what `spec` was assembled into.
-    pub fn describe(&self, spec: &Spec, package: &Package) -> Result<String> {
+    pub fn describe(&self, spec: &ArtifactSpec, package: &Package) -> Result<String> {
         let mut bill = Bill::default();
         bill.needs.entry(ROOT.to_owned()).or_default();
         for (planned, entry) in spec.entries.iter().zip(&package.entries) {
@@ -62,18 +62,22 @@ impl<'a> Sboms<'a> {
                 (planned.content(), entry.content())
             {
                 let program = format!("file:{}", entry.path);
-                bill.add(ROOT, &program, json!({ "type": "file", "name": entry.path, "hashes": hashes(&hex::encode(body.sha256)) }));
+                let hashes = hashes(&hex::encode(body.sha256));
+                let file = json!({ "type": "file", "name": entry.path, "hashes": hashes });
+                bill.add(ROOT, &program, file);
                 self.add_linked(&mut bill, &program, *build, bin)?;
             }
         }
         let Package { id, meta, time, .. } = package;
+        let [name, version] =
+            [id.name.to_string(), id.version.semver.to_string()].map(|it| encode(&it));
         let mut root = json!({
             "type": "application",
             "bom-ref": ROOT,
             "name": id.name,
             "version": id.version.semver,
             "description": meta.summary,
-            "purl": format!("pkg:generic/{}@{}?arch={}", encode(id.name.as_str()), encode(&id.version.semver.to_string()), id.arch),
+            "purl": format!("pkg:generic/{name}@{version}?arch={}", id.arch),
         });
         add_license(&mut root, meta.spdx_license());
         add_address(
@@ -85,13 +89,15 @@ impl<'a> Sboms<'a> {
             .needs
             .iter()
             .map(|(user, needs)| json!({ "ref": user, "dependsOn": needs }));
+        let own_version = env!("CARGO_PKG_VERSION");
+        let tool = json!({ "type": "application", "name": "xship", "version": own_version });
         let mut document = json!({
             "bomFormat": "CycloneDX",
             "specVersion": "1.6",
             "version": 1,
             "metadata": {
                 "timestamp": timestamp(*time),
-                "tools": { "components": [{ "type": "application", "name": "xship", "version": env!("CARGO_PKG_VERSION") }] },
+                "tools": { "components": [tool] },
                 "component": root,
             },
             "components": bill.components.into_values().collect::<Vec<_>>(),
@@ -127,7 +133,12 @@ impl<'a> Sboms<'a> {
         let own = own
             .ok_or_else(|| Error::new(format!("`cargo tree` does not list the crate of {bin}")))?;
 
-        let mut std = json!({ "type": "library", "name": STD, "version": toolchain.record().rust, "description": "The Rust standard library" });
+        let mut std = json!({
+            "type": "library",
+            "name": STD,
+            "version": toolchain.record().rust,
+            "description": "The Rust standard library",
+        });
         add_license(&mut std, Some("MIT OR Apache-2.0".to_owned()));
         bill.add(program, STD, std);
         let (mut queue, mut seen) = (vec![(program.to_owned(), own)], BTreeSet::new());
@@ -184,9 +195,12 @@ fn purl(krate: &Crate) -> String {
 }
 
 fn encode(text: &str) -> String {
-    let byte = |byte: u8| match byte.is_ascii_alphanumeric() || b".-_~:".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
+    let byte = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b".-_~:".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
     };
     text.bytes().map(byte).collect()
 }

@@ -1,6 +1,6 @@
 //! cargo-deb's `maintainer-scripts` and `triggers-file`.
 
-use xship_package::model::{Format, Slot};
+use xship_package::model::Format;
 
 use super::lookup::{first_file, source, text_of};
 use super::units::{self, Group, UNIT_FOLDER};
@@ -45,8 +45,10 @@ impl Scripts {
         let mut found: Vec<_> = triggers.collect();
         if let Some(folder) = &self.folder {
             let package = &draft.name.text;
-            let scripts = Slot::all(Format::Deb)
-                .iter()
+            let scripts = Format::Deb
+                .manager()
+                .into_iter()
+                .flat_map(|manager| manager.script_rules().slots)
                 .map(|(name, slot)| (*name, slot.hook().is_some()));
             for (name, has_steps) in scripts.chain([("templates", false)]) {
                 // With units, debhelper's longer names count too.

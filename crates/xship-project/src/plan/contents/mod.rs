@@ -9,11 +9,10 @@ use toml::Spanned;
 use xship_base::error::{Error, Location};
 use xship_package::model::{Access, Entry, Format, InstallPath, Kind, Mode, PackageArch, Role};
 
-pub use sources::SourceLink;
-
-use super::Origin;
+use super::artifact::{Origin, SourceLink};
+use super::binaries;
 use super::builds::Assignment;
-use super::spec::Subject;
+use super::subject::Subject;
 use crate::config::package::File;
 use crate::workspace::outputs::{self, Output};
 use values::{Grant, destination, file_path, folder, link_target};
@@ -158,7 +157,7 @@ impl<'a> Contents<'a> {
             scope, member, id, ..
         } = self.subject;
         let config = &scope.planner.project.config;
-        for binary in member.binaries(scope.planner, id.format) {
+        for binary in binaries::of(member, scope.planner, id.format) {
             let (name, entry) = (binary.name(), binary.entry.as_ref());
             let location = entry.map(|entry| config.at(&entry.name));
             let Some(&build) =
@@ -173,11 +172,9 @@ impl<'a> Contents<'a> {
                 );
                 continue;
             };
-            let is_64_bit = id.arch.one().is_some_and(|arch| arch.row().bits == 64);
-            let (folder, mode) = match (Output::of(&name), id.format) {
-                (Output::Library, Format::Rpm) if is_64_bit => ("/usr/lib64/", Mode::EXECUTABLE),
-                (Output::Library, Format::Rpm) => ("/usr/lib/", Mode::EXECUTABLE),
-                (Output::Library, _) => ("/usr/lib/", Mode::FILE),
+            let (folder, mode) = match (Output::of(&name), id.format.manager()) {
+                (Output::Library, Some(manager)) => manager.library_place(id.arch),
+                (Output::Library, None) => ("/usr/lib/", Mode::FILE),
                 _ => ("/usr/bin/", Mode::EXECUTABLE),
             };
             let file = outputs::file_name(&name);
@@ -269,7 +266,8 @@ impl<'a> Contents<'a> {
                 Entry::link(path?, to?)
             }
             _ => {
-                let help = "write { src, dst }, { dir } or { link, to }; a folder also takes mode, owner and group, and a link none of them";
+                let help = "write { src, dst }, { dir } or { link, to }; a folder also takes \
+                            mode, owner and group, and a link none of them";
                 self.reject(
                     Some(&location),
                     Error::new("this is not one file, folder or link").help(help),

@@ -12,17 +12,9 @@ use super::values::{Grant, destination, link_target};
 use super::{Contents, Placed};
 use crate::config::Text;
 use crate::config::package::File;
-use crate::plan::Origin;
+use crate::plan::artifact::{Origin, SourceLink};
 use crate::plan::quoting::Syntax;
 use crate::plan::sources::{Content, Found, FoundKind, Listing};
-
-/// A link among the sources that leads to something else in the repository.
-#[derive(Clone)]
-pub struct SourceLink {
-    pub path: InstallPath,
-    /// What takes its place if the release does not ship what it points to.
-    pub content: Result<Entry<Origin>>,
-}
 
 /// An entry of `files` that has a `src`.
 struct Declared<'a> {
@@ -99,11 +91,16 @@ impl Contents<'_> {
             }
         };
         let mut kept: Vec<&Found> = all.iter().filter(|found| !is_excluded(found)).collect();
-        // Where all of it is ignored, the entry can mean nothing else.
-        let mut contents = kept
-            .iter()
-            .filter(|found| !matches!(found.kind, FoundKind::Folder));
-        if contents.all(|found| found.ignored_by.is_some()) {
+        // Where git ignores all of it, the entry can mean nothing else, unless it is a hidden file.
+        let is_meant = |found: &&Found| match (&found.kind, &found.ignored_by) {
+            (FoundKind::Folder, _) => true,
+            (_, Some(path)) => {
+                let name = path.file_name().unwrap_or_default();
+                path.is_dir() || !name.starts_with('.') || name == ".gitignore"
+            }
+            (_, None) => false,
+        };
+        if kept.iter().all(is_meant) {
             return kept;
         }
         let ignored: BTreeSet<&Utf8PathBuf> = kept
@@ -162,7 +159,11 @@ impl Contents<'_> {
                 Listing::Many(all) => all,
                 Listing::Nothing(_) => &[],
             };
-            all.iter().all(|found| found.ignored_by.is_some())
+            let is_whole = all.len() == 1
+                || ignored.is_dir()
+                || !ignored.file_name().unwrap_or_default().starts_with('.');
+            is_whole
+                && all.iter().all(|found| found.ignored_by.is_some())
                 && all
                     .iter()
                     .any(|found| found.ignored_by.as_deref() == Some(ignored))

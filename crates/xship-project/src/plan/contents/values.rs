@@ -4,7 +4,7 @@ use xship_base::error::{Error, Result};
 use xship_package::model::{Access, Account, Entry, InstallPath, Kind, Mode};
 
 use crate::config::Text;
-use crate::plan::Origin;
+use crate::plan::artifact::Origin;
 use crate::plan::scope::Scope;
 
 /// The keys that set permissions, as far as they were given.

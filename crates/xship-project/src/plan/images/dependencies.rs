@@ -3,8 +3,8 @@
 use xship_package::model::{Arch, Format, PackageArch, PackageName};
 
 use crate::config::Text;
-use crate::config::package::Package;
-use crate::plan::members::Member;
+use crate::config::package::Merged;
+use crate::plan::member::Member;
 use crate::plan::relations::for_arch;
 use crate::plan::scope::{Planner, Scope};
 
@@ -28,10 +28,8 @@ impl<'a> Dependencies<'a> {
         let ids: Vec<_> = members.iter().map(identity).collect();
         let all = members.iter().zip(&ids).map(|(member, id)| {
             let scope = Scope::new(&quiet).with_arch(arch).with_package(id, &ids);
-            let table = &member.table;
-            let tables = [Some(table), table.deb.as_deref(), table.rpm.as_deref()];
-            let read = |list: fn(&Package) -> &[Text]| -> Vec<Vec<PackageName>> {
-                let texts = tables.into_iter().flatten().flat_map(list);
+            let read = |list: fn(&Merged) -> &[Text]| -> Vec<Vec<PackageName>> {
+                let texts = member.keys_in_each_format().flat_map(list);
                 texts
                     .filter_map(|text| scope.parse(text, |it| Ok(for_arch(it, one)?.map(names)))?)
                     .flatten()

@@ -1,130 +1,27 @@
-//! From the `[image.NAME]` tables and their packages' files to one spec for each image and architecture.
+//! Joins the files of an image's packages, for each architecture.
 
+mod chosen;
 mod dependencies;
 mod settings;
 
-use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
-use std::collections::{BTreeMap, BTreeSet};
 
-use xship_base::error::{Error, Location};
-use xship_package::model::image::{Image, Naming};
-use xship_package::model::{
-    Arch, Entry, Format, Identity, InstallPath, Kind, Lifecycle, PackageArch, PackageName,
-};
+use xship_base::error::Error;
+use xship_package::model::{Arch, Entry, Identity, InstallPath, Kind, PackageArch, PackageName};
 
-use super::members::Member;
+pub use chosen::{Chosen, choose};
+
+use super::artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Platform};
 use super::scope::{Planner, Scope};
 use super::spec::Context;
-use super::{Origin, Request, Spec};
-use crate::config::{self, Text};
-use dependencies::Dependencies;
-
-/// What a spec of the format `oci` has besides its files. All architectures share the spec's path.
-#[derive(Clone)]
-pub struct ImageSpec {
-    pub settings: Image,
-    pub naming: Naming,
-    pub wants_latest: bool,
-    /// Its table's heading.
-    pub location: Location,
-}
-
-/// An image that this run makes.
-pub struct Chosen<'a> {
-    key: &'a Text,
-    name: PackageName,
-    table: &'a config::image::Image,
-    /// The packages that the table names.
-    listed: Vec<PackageName>,
-    /// Those, and then what they depend on.
-    held: BTreeMap<Arch, Vec<PackageName>>,
-    /// All that it holds on any architecture.
-    pub packages: BTreeSet<PackageName>,
-}
-
-/// The images that hold any of the `selected` packages.
-pub fn choose<'a>(
-    planner: &Planner<'a>,
-    members: &[Member],
-    selected: &BTreeSet<PackageName>,
-    request: &Request,
-) -> Vec<Chosen<'a>> {
-    let config = &planner.project.config;
-    if config.image.is_empty() && request.formats.contains(&Format::Oci) {
-        let example = members
-            .first()
-            .map_or("NAME", |member| member.name.as_str());
-        planner.error(Error::new("no image is defined").help(format!(
-            "add a table [image.{example}] to {}",
-            config.source.name
-        )));
-    }
-    let scope = Scope::new(planner);
-    let known = || members.iter().map(|member| &member.name);
-    let find = |text: &str| {
-        let name = text
-            .parse()
-            .ok()
-            .filter(|name| known().any(|known| known == name));
-        name.ok_or_else(|| Error::unknown("package", text, known().map(PackageName::as_str)))
-    };
-    let dependencies =
-        LazyCell::new(|| Arch::ALL.map(|arch| (arch, Dependencies::read(planner, members, arch))));
-    let mut chosen: Vec<Chosen> = Vec::new();
-    for (key, table) in &config.image {
-        let Some(name) = scope.value::<PackageName>(key) else {
-            continue;
-        };
-        let texts = table
-            .packages
-            .as_deref()
-            .unwrap_or(std::slice::from_ref(key));
-        if texts.is_empty() {
-            planner.reject(
-                key,
-                Error::new(format!("the image {name} holds no package"))
-                    .help("name one in `packages`"),
-            );
-        }
-        if chosen.iter().any(|other| other.name == name) {
-            planner.reject(
-                key,
-                Error::new(format!("two images would be named {name}"))
-                    .help("rename one of the tables"),
-            );
-            continue;
-        }
-        let mut listed: Vec<PackageName> = texts
-            .iter()
-            .filter_map(|text| scope.parse(text, find))
-            .collect();
-        let mut seen = BTreeSet::new();
-        listed.retain(|name| seen.insert(name.clone()));
-        let held: BTreeMap<_, _> = dependencies
-            .iter()
-            .map(|(arch, all)| (*arch, all.with_needed(&listed)))
-            .collect();
-        let packages: BTreeSet<_> = held.values().flatten().cloned().collect();
-        if !packages.is_disjoint(selected) {
-            chosen.push(Chosen {
-                key,
-                name,
-                table,
-                listed,
-                held,
-                packages,
-            });
-        }
-    }
-    chosen
-}
 
 /// `parts` are the packages' own specs of the format `oci`.
-pub fn combine(context: &Context, parts: &[Spec]) -> Vec<Spec> {
+pub fn combine(context: &Context, chosen: &[Chosen], parts: &[PackageSpec]) -> Vec<ImageSpec> {
     let mut specs = Vec::new();
     let mut names = BTreeMap::new();
-    for image in context.images {
+    for image in chosen {
+        let mut platforms = Vec::new();
         let only: Option<Vec<Arch>> = image
             .table
             .arches
@@ -155,71 +52,65 @@ pub fn combine(context: &Context, parts: &[Spec]) -> Vec<Spec> {
                 context.planner.reject(image.key, error.help(help));
             }
             let parts: Vec<_> = held.iter().filter_map(part).collect();
-            let spec = image.spec(context, arch, &parts);
-            let naming = spec.image.iter().map(|image| &image.naming);
-            for name in
-                naming.flat_map(|naming| naming.tags.iter().map(|tag| naming.name(None, tag)))
-            {
-                if let Some(other) = names
-                    .insert(name.clone(), &image.name)
-                    .filter(|other| **other != image.name)
-                {
-                    let error = Error::new(format!(
-                        "the images {other} and {} would both be pushed as {name}",
-                        image.name
-                    ));
-                    context.planner.reject(
-                        image.key,
-                        error.help("give one another `name` or other `tags`"),
-                    );
-                }
-            }
-            specs.push(spec);
+            platforms.push(image.platform(context, arch, &parts));
         }
+        let Some(first) = platforms.first() else {
+            continue;
+        };
+        let (naming, wants_latest) = settings::naming(context, image, &first.artifact.id);
+        for name in naming.tags.iter().map(|tag| naming.name(None, tag)) {
+            if let Some(other) = names.insert(name.clone(), &image.name) {
+                let both = format!("the images {other} and {}", image.name);
+                let error = Error::new(format!("{both} would both be pushed as {name}"));
+                context.planner.reject(
+                    image.key,
+                    error.help("give one another `name` or other `tags`"),
+                );
+            }
+        }
+        let location = context.planner.project.config.at(image.key);
+        specs.push(ImageSpec {
+            naming,
+            wants_latest,
+            location,
+            platforms,
+        });
     }
     specs
 }
 
 impl Chosen<'_> {
-    fn spec(&self, context: &Context, arch: Arch, parts: &[&Spec]) -> Spec {
+    fn platform(&self, context: &Context, arch: Arch, parts: &[&PackageSpec]) -> Platform {
         let first = parts[0];
         let id = Identity {
             name: self.name.clone(),
             arch: PackageArch::One(arch),
             ..first.id.clone()
         };
-        let users = parts
-            .iter()
-            .flat_map(|part| part.lifecycle.users.clone())
-            .collect();
-        Spec {
-            path: format!(
-                "{}-{}.oci.tar",
-                id.name.as_str().replace('+', "x"),
-                id.version.in_file_name(Format::Oci)
-            ),
-            meta: first.meta.clone(),
-            compression: first.compression,
-            entries: self.entries(context.planner, parts),
-            lifecycle: Lifecycle {
-                users,
-                ..Lifecycle::default()
+        Platform {
+            arch,
+            settings: settings::read(context, self, &id, arch, first),
+            users: parts
+                .iter()
+                .flat_map(|part| part.lifecycle.users.clone())
+                .collect(),
+            artifact: ArtifactSpec {
+                path: format!(
+                    "{}-{}.oci.tar",
+                    id.name_in_file(),
+                    id.version_text().in_file_name
+                ),
+                meta: first.meta.clone(),
+                compression: first.compression,
+                entries: self.entries(context.planner, parts),
+                id,
             },
-            control_files: BTreeMap::new(),
-            auto_depends: false,
-            libraries: BTreeMap::new(),
-            shipped_libraries: BTreeMap::new(),
-            debug_package: false,
-            stands_for: None,
-            source_links: Vec::new(),
-            unit_commands: Vec::new(),
-            image: Some(settings::read(context, self, &id, arch, first)),
-            id,
         }
     }
 
-    /// Packages may share a folder, and one that sets its permissions outranks one that only passes through.
-    fn entries(&self, planner: &Planner, parts: &[&Spec]) -> Vec<Entry<Origin>> {
+    /// Packages may share a folder, and one that sets its permissions outranks one that only passes
+    /// through.
+    fn entries(&self, planner: &Planner, parts: &[&PackageSpec]) -> Vec<Entry<Origin>> {
         let mut all: BTreeMap<&InstallPath, (&Entry<Origin>, &PackageName)> = BTreeMap::new();
         for part in parts {
             for entry in &part.entries {
@@ -242,7 +133,9 @@ impl Chosen<'_> {
                             "{owner} and {} both put {} in the image {}",
                             part.id.name, entry.path, self.name
                         ));
-                        planner.reject(self.key, error.help("leave one out of the image, with `formats` on its entry in `files`"));
+                        let help =
+                            "leave one out of the image, with `formats` on its entry in `files`";
+                        planner.reject(self.key, error.help(help));
                     }
                 }
             }

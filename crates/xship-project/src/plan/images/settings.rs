@@ -6,11 +6,11 @@ use xship_base::error::{Error, Result};
 use xship_package::model::image::{self, Base, Image, LATEST, Naming};
 use xship_package::model::{Arch, Format, Identity};
 
-use super::{Chosen, ImageSpec};
+use super::chosen::Chosen;
 use crate::config::{Scalar, Text};
+use crate::plan::artifact::{Origin, PackageSpec};
 use crate::plan::scope::Scope;
 use crate::plan::spec::Context;
-use crate::plan::{Origin, Spec};
 use crate::workspace::outputs::Output;
 
 /// `first` is the package that describes the image.
@@ -19,11 +19,10 @@ pub fn read(
     chosen: &Chosen,
     id: &Identity,
     arch: Arch,
-    first: &Spec,
-) -> ImageSpec {
+    first: &PackageSpec,
+) -> Image {
     let (planner, table) = (context.planner, chosen.table);
-    let identity = |member: &crate::plan::Member| member.identity(planner, Format::Oci, id.arch);
-    let siblings: Vec<Identity> = context.members.iter().map(identity).collect();
+    let siblings = siblings(context, id);
     let scope = Scope::new(planner)
         .with_arch(arch)
         .with("target", &context.settings.targets[&arch].triple)
@@ -45,7 +44,7 @@ pub fn read(
             base => Ok(base),
         })
     });
-    let settings = Image {
+    Image {
         packages: chosen.held[&arch].clone(),
         base: base.unwrap_or(Base::Scratch),
         entrypoint,
@@ -63,26 +62,23 @@ pub fn read(
             .collect(),
         volumes: scope.values(&table.volumes).into_iter().collect(),
         labels: pairs(&scope, &table.labels),
-    };
-    let (naming, wants_latest) = naming(context, chosen, id, &siblings);
-    ImageSpec {
-        settings,
-        naming,
-        wants_latest,
-        location: planner.project.config.at(chosen.key),
     }
 }
 
-/// One name stands for all architectures, so `arch` is unknown here.
-fn naming(
-    context: &Context,
-    chosen: &Chosen,
-    id: &Identity,
-    siblings: &[Identity],
-) -> (Naming, bool) {
+fn siblings(context: &Context, id: &Identity) -> Vec<Identity> {
+    let members = context.members.iter();
+    members
+        .map(|member| member.identity(context.planner, Format::Oci, id.arch))
+        .collect()
+}
+
+/// The names to push it under, and whether `latest` is wanted. They are the same on all
+/// architectures.
+pub fn naming(context: &Context, chosen: &Chosen, id: &Identity) -> (Naming, bool) {
+    let siblings = siblings(context, id);
     let (table, version) = (chosen.table, &id.version.semver);
     let mut scope = Scope::new(context.planner).with("name", &id.name);
-    scope.siblings = siblings;
+    scope.siblings = &siblings;
     for name in ["version", "full_version", "semver"] {
         scope = scope.with(name, version);
     }
@@ -117,11 +113,14 @@ fn naming(
     )
 }
 
-fn only_program(package: &Spec) -> Option<Vec<String>> {
+fn only_program(package: &PackageSpec) -> Option<Vec<String>> {
     let mut programs = package
         .entries
         .iter()
-        .filter(|entry| matches!(entry.content(), Some(Origin::Built { bin, .. }) if Output::of(bin) != Output::Library));
+        .filter(|entry| match entry.content() {
+            Some(Origin::Built { bin, .. }) => Output::of(bin) != Output::Library,
+            _ => false,
+        });
     let first = programs.next()?;
     programs
         .next()
@@ -137,19 +136,20 @@ fn word(scope: &Scope, text: &Text) -> Option<String> {
 }
 
 fn without_nul(text: &str) -> Result<String> {
-    match text.contains('\0') {
-        true => Err(Error::new("no program can be given a NUL").help("remove it")),
-        false => Ok(text.to_owned()),
+    if text.contains('\0') {
+        return Err(Error::new("no program can be given a NUL").help("remove it"));
     }
+    Ok(text.to_owned())
 }
 
 fn pairs(scope: &Scope, table: &BTreeMap<Text, Scalar>) -> BTreeMap<String, String> {
-    let name =
-        |text: &str| match text.is_empty() || text.contains('=') {
-            true => Err(Error::new(format!("`{text}` cannot be a name"))
-                .help("write it as NAME = \"value\"")),
-            false => without_nul(text),
-        };
+    let name = |text: &str| {
+        if text.is_empty() || text.contains('=') {
+            let error = Error::new(format!("`{text}` cannot be a name"));
+            return Err(error.help("write it as NAME = \"value\""));
+        }
+        without_nul(text)
+    };
     table
         .iter()
         .filter_map(|(key, Scalar(value))| scope.parse(key, name).zip(word(scope, value)))

@@ -49,6 +49,11 @@ impl Syntax {
                 .protect(value, before)
                 .or_else(|(c, help)| refuse(c, "the shell", help)),
             Self::Script(special) => {
+                // Between single quotes, these languages expand nothing but a Python f-string.
+                let is_literal = line.matches('\'').count() % 2 == 1
+                    && !line.contains('"')
+                    && !line.contains("f'");
+                let special = if is_literal { "'\\" } else { special };
                 match value
                     .chars()
                     .find(|&c| c.is_control() || special.contains(c))
@@ -60,19 +65,35 @@ impl Syntax {
             // A value that begins its line is meant to be lines of the unit.
             Self::Unit if line.is_empty() => Ok(value),
             Self::Unit => {
-                let special = if line.starts_with("Exec") {
-                    "%\\$\"';"
-                } else {
-                    "%\\"
+                let is_quoted = line.matches('"').count() % 2 == 1;
+                let special = match line.split('=').next().unwrap_or_default().trim() {
+                    key if key.starts_with("Exec") => "\\$\"';",
+                    "Environment" if !is_quoted && line.matches('=').count() > 1 => "\\\"' ",
+                    _ if is_quoted => "\\\"",
+                    _ => "\\",
                 };
-                let ends_quotes = |c: char| c == '"' && line.matches(c).count() % 2 == 1;
-                let is_special =
-                    |&c: &char| c.is_control() || special.contains(c) || ends_quotes(c);
-                match value.chars().find(is_special) {
+                match value
+                    .chars()
+                    .find(|&c| c.is_control() || special.contains(c))
+                {
+                    Some(' ') => refuse(' ', "systemd", "put the assignment in double quotes"),
                     Some(c) => refuse(c, "systemd", "write that part in the unit itself"),
-                    None => Ok(value),
+                    None => Ok(double_percent_signs(&value)),
                 }
             }
         }
     }
+}
+
+/// Keeps a specifier that starts a word, as in `%S/demo` or `demo-%i`. Any other `%` is text.
+fn double_percent_signs(value: &str) -> String {
+    let mut doubled = String::new();
+    for (index, c) in value.char_indices() {
+        let (before, after) = (&value[..index], &value[index + c.len_utf8()..]);
+        let is_specifier = after.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !before.ends_with(char::is_alphanumeric);
+        doubled.push(c);
+        doubled.extend((c == '%' && !is_specifier).then_some(c));
+    }
+    doubled
 }

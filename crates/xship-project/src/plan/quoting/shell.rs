@@ -8,6 +8,8 @@ pub struct Lexer {
     open: Vec<Open>,
     /// The here-documents that start on the next line.
     waiting: Vec<Open>,
+    /// Where the outermost command begins, and where it ends if its here-document is being read.
+    command: (usize, Option<usize>),
     /// Whether it has met something whose end it cannot be sure of.
     lost: bool,
 }
@@ -33,7 +35,7 @@ type Refusal = (char, &'static str);
 impl Lexer {
     /// `before` is the script so far, and must only grow from call to call.
     pub fn protect(&mut self, value: String, before: &str) -> Result<String, Refusal> {
-        const QUOTE: &str = "put it in double quotes here";
+        const QUOTE: &str = "put it in double quotes here; if it is meant as code, write it here";
         const ASSIGN: &str = "assign it first, as in value=\"{{ NAME }}\", and use \"$value\" here";
         let is_plain = |c: char| {
             c.is_alphanumeric() || "/._-+=:@,%^~ ".contains(c) || !c.is_ascii() && !c.is_control()
@@ -45,9 +47,10 @@ impl Lexer {
         self.read(before);
         let line = before.rsplit('\n').next().unwrap_or_default();
         let last_word = line.rsplit([' ', '\t']).next().unwrap_or_default();
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let is_read_twice = words.iter().any(|word| matches!(*word, "eval" | "trap"))
-            || words.contains(&"-c") && words.iter().any(|word| is_shell(word));
+        let command = &before[self.command.0..self.command.1.unwrap_or(before.len())];
+        let is_read_twice = command
+            .split([' ', '\t', '\n', '|', '(', ';', '<'])
+            .any(reads_code);
         let escaped = |special: &str| {
             let escape = |c: char| special.contains(c).then_some('\\').into_iter().chain([c]);
             value.chars().flat_map(escape).collect()
@@ -77,6 +80,9 @@ impl Lexer {
         while self.done < script.len() {
             let (before, rest) = script.split_at(self.done);
             self.done += self.step(before, rest);
+            if self.open.is_empty() && self.command.1.is_some() {
+                self.command = (self.done, None);
+            }
         }
     }
 
@@ -105,6 +111,9 @@ impl Lexer {
         let is_code = matches!(top, None | Some(Open::Command));
         if rest.starts_with('\n') && (is_code || top == Some(Open::Comment)) {
             self.open.pop_if(|open| *open == Open::Comment);
+            if self.open.is_empty() {
+                self.command.1 = Some(before.len());
+            }
             self.open.extend(self.waiting.drain(..).rev());
             return 1;
         }
@@ -158,9 +167,13 @@ impl Lexer {
     }
 }
 
-fn is_shell(word: &str) -> bool {
+/// Whether the word is a command that runs its arguments or its input as shell code.
+fn reads_code(word: &str) -> bool {
     let name = word.rsplit('/').next().unwrap_or_default();
-    matches!(name, "sh" | "bash" | "dash" | "su" | "runuser")
+    matches!(
+        name,
+        "eval" | "trap" | "sh" | "bash" | "dash" | "su" | "runuser" | "ssh"
+    )
 }
 
 fn is_assignment(word: &str) -> bool {
@@ -180,7 +193,7 @@ mod tests {
     /// Scripts that print `<VALUE>`, by the text before the value and after it.
     const PLACES: [(&str, &str); 7] = [
         ("printf %s \"<", ">\""),
-        ("# it's\nprintf %s '<", ">'"),
+        ("sh -c : # it's\nprintf %s '<", ">'"),
         ("a=\"$(printf %s \"<", ">\")\"; printf %s \"$a\""),
         ("a=$((1 << 2)) b=${#a} c=`echo \"'\"`\nprintf %s \"<", ">\""),
         ("cat <<END\n<", ">\nEND"),
@@ -208,7 +221,9 @@ mod tests {
         for before in [
             "echo ",
             "eval \"",
-            "sh -c '",
+            "sh -ec \"true\n",
+            "su x \\\n -c '",
+            "/bin/sh <<END\n",
             "echo \"${a:-",
             "echo `echo \"",
         ] {

@@ -1,18 +1,17 @@
 //! Reads `services`: installs each unit, and works out what to do with it from its own text.
 
-mod commands;
+pub mod commands;
 mod file;
 
 use camino::Utf8Path;
 use xship_base::error::{Error, Result};
 use xship_package::model::{Entry, InstallPath, Unit, UnitName, User, keyword};
 
-pub use commands::UnitCommand;
-
-use super::Origin;
+use super::artifact::{Origin, UnitCommand};
 use super::contents::Contents;
+use super::owners::stock_accounts;
 use super::quoting::Syntax;
-use super::spec::Subject;
+use super::subject::Subject;
 use crate::config::package::Service;
 use file::UnitFile;
 
@@ -53,13 +52,16 @@ pub fn read(
         .iter()
         .filter_map(|service| install(subject, &service.0, contents))
         .collect();
-    if subject.id.format.is_managed() {
+    if let Some(manager) = subject.id.format.manager() {
         let planner = subject.scope.planner;
-        for unit in &declared {
-            let location = planner.project.config.at(&unit.table.unit);
-            commands.extend(commands::read(&unit.name, &unit.file, &location));
-            let checked = commands::check_user(&unit.name, &unit.file, users);
-            planner.record(checked.map_err(|error| error.at(location)));
+        let is_stock = |name: &str| stock_accounts(manager).any(|stock| stock == name);
+        // Units that `files` ships are checked too.
+        for (entry, location) in contents.iter() {
+            if let Some(((name, file), location)) = unit_in(entry).zip(location) {
+                commands.extend(commands::read(&name, &file, location));
+                let checked = commands::check_accounts(&name, &file, users, is_stock);
+                planner.record(checked.map_err(|error| error.at(location.clone())));
+            }
         }
     }
     let mut units: Vec<Unit> = declared
@@ -68,6 +70,19 @@ pub fn read(
         .collect();
     units.sort_by_key(|unit| unit.name.kind() != "socket");
     units
+}
+
+fn unit_in(entry: &Entry<Origin>) -> Option<(UnitName, UnitFile)> {
+    let (folder, name) = entry.path.split();
+    let name = folder
+        .ends_with("/systemd/system/")
+        .then(|| name.parse().ok())??;
+    let text = match entry.content()? {
+        Origin::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        Origin::Disk { path, .. } => std::fs::read_to_string(path).ok()?,
+        _ => return None,
+    };
+    Some((name, UnitFile::parse(&text).ok()?))
 }
 
 /// Adds the file to the package, and returns it unless it is a drop-in.
@@ -181,7 +196,8 @@ impl Declared<'_> {
             .is_some_and(|word| ["1", "yes", "true", "on"].contains(&word.to_lowercase().as_str()))
     }
 
-    /// Restarting a job that a timer started would cut it short, as it would one client's connection.
+    /// Restarting a job that a timer started would cut it short, as it would one client's
+    /// connection.
     fn restarts(&self, all: &[Declared]) -> bool {
         let started_by = |other: &&Declared| other.activates().as_ref() == Some(&self.name);
         let is_job = all
@@ -197,7 +213,8 @@ impl Declared<'_> {
         let (scope, table) = (&subject.scope, self.table);
         let activates = self.activates();
         let mut restart = self.restarts(all);
-        // systemd refuses to open a socket whose service is running, so the two restart together or not at all.
+        // systemd refuses to open a socket whose service is running, so the two restart together or
+        // not at all.
         let feeds = activates
             .clone()
             .filter(|_| self.name.kind() == "socket" && !self.accepts_each_connection());

@@ -41,8 +41,11 @@ impl Content {
         if signs && sign::holds_secret_key(&bytes) {
             return Ok(Self::SecretKey);
         }
-        let text = str::from_utf8(&bytes).unwrap_or_default();
-        let mut names: Vec<String> = template::names(text).map(str::to_owned).collect();
+        if bytes.contains(&0) {
+            return Ok(Self::Ordinary(Vec::new()));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let mut names: Vec<String> = template::names(&text).map(str::to_owned).collect();
         names.sort();
         names.dedup();
         Ok(Self::Ordinary(names))

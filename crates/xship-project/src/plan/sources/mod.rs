@@ -16,7 +16,7 @@ use xship_base::worktree::Worktree;
 pub use content::Content;
 pub use listing::{Found, FoundKind, Listing};
 
-use super::Origin;
+use super::artifact::Origin;
 use crate::generate::translations::compiled_catalogues;
 use crate::project::Project;
 use listing::Lister;
@@ -155,9 +155,18 @@ impl<'a> Sources<'a> {
             .unwrap_or(path);
         let folder = slip.parent().unwrap_or("".into());
         let names = self.names_in(folder);
-        match closest(slip.file_name().unwrap_or_default(), names.iter().map(String::as_str)) {
-            Some(name) => error.help(format!("did you mean `{}{}`?", folder.join(name), &path.as_str()[slip.as_str().len()..])),
-            None => error.help("paths start at the workspace's root and use `/`; `release.prepare` can make a file first"),
+        match closest(
+            slip.file_name().unwrap_or_default(),
+            names.iter().map(String::as_str),
+        ) {
+            Some(name) => {
+                let rest = &path.as_str()[slip.as_str().len()..];
+                error.help(format!("did you mean `{}{rest}`?", folder.join(name)))
+            }
+            None => error.help(
+                "paths start at the workspace's root and use `/`; \
+                                `release.prepare` can make a file first",
+            ),
         }
     }
 }

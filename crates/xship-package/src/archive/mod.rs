@@ -1,0 +1,31 @@
+//! Tarballs, and the tar streams inside debs and images.
+
+mod digest;
+mod write;
+
+use std::io::{self, Write};
+
+pub use digest::add_to_digest;
+pub use write::{Ids, end, write_attribute, write_entry, write_plain, write_tree};
+
+use crate::model::{Compression, Identity, VersionText};
+use crate::package::Package;
+use crate::payload::{Packer, Store};
+
+/// A tarball's name without its extension, which is also its top folder.
+pub fn stem(id: &Identity) -> String {
+    let version = VersionText::semver(&id.version).in_file_name;
+    format!("{}-{version}-linux-{}", id.name_in_file(), id.arch)
+}
+
+pub fn write(
+    package: &Package,
+    compression: Compression,
+    store: &Store,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut packer = Packer::new(store, compression)?;
+    let top = format!("{}/", stem(&package.id));
+    write_tree(&mut packer, &top, &package.entries, package.time)?;
+    packer.finish()?.copy_to(out)
+}
