@@ -178,9 +178,14 @@ impl Elf {
             let found = self
                 .arch
                 .map_or("another machine".to_owned(), |arch| arch.to_string());
-            return Err(Error::new(format!("{name} is built for {found}, not for {}", target.arch))
-                .help("choose each architecture's file with `{{ arch }}` in `src`, or with \
-                       `arches`; for firmware, set inspect-elf = false"));
+            return Err(Error::new(format!(
+                "{name} is built for {found}, not for {}",
+                target.arch
+            ))
+            .help(
+                "choose each architecture's file with `{{ arch }}` in `src`, or with \
+                       `arches`; for firmware, set inspect-elf = false",
+            ));
         }
         match (self.glibc(), target.glibc_floor()) {
             (Some((needed, version)), Some(floor)) if needed > floor => {
@@ -188,9 +193,14 @@ impl Elf {
                     .examples
                     .get(version)
                     .map_or(version.to_owned(), |symbol| format!("{symbol}@{version}"));
-                Err(Error::new(format!("{name} needs {symbol}, which is newer than glibc {floor}"))
-                    .help(format!("link it for the older glibc, as linker = \"zig\" does, or \
-                                   set glibc = \"{needed}\" under [arch.{}]", target.arch)))
+                Err(Error::new(format!(
+                    "{name} needs {symbol}, which is newer than glibc {floor}"
+                ))
+                .help(format!(
+                    "link it for the older glibc, as linker = \"zig\" does, or \
+                                   set glibc = \"{needed}\" under [arch.{}]",
+                    target.arch
+                )))
             }
             _ => Ok(()),
         }

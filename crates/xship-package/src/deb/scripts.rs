@@ -242,8 +242,11 @@ fn fill<'a>(slot: Slot, steps: &Steps<'a>, embeds_own: bool, shell: &mut Shell<'
             ]
             .concat();
             if steps.has_hook(slot) || reads_action(&units) {
-                shell.step("", "action=upgrade\nif [ -z \"$2\" ] || [ -e \
-                                \"$state/$package:install\" ]; then action=install; fi");
+                shell.step(
+                    "",
+                    "action=upgrade\nif [ -z \"$2\" ] || [ -e \
+                                \"$state/$package:install\" ]; then action=install; fi",
+                );
             }
             if !steps.has_units() {
                 shell.step(RECONFIGURING, "retire_last_units");

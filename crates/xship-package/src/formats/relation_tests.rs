@@ -69,7 +69,12 @@ fn ask_dpkg(field: &str) -> std::process::Output {
     );
     std::fs::write(root.path().join("status"), stanza).unwrap();
     let mut query = Command::new("dpkg-query");
-    query.arg("--admindir").arg(root.path()).args(["-W", "p"]).output().unwrap()
+    query
+        .arg("--admindir")
+        .arg(root.path())
+        .args(["-W", "p"])
+        .output()
+        .unwrap()
 }
 
 proptest! {

@@ -147,8 +147,12 @@ impl FromStr for InstallPath {
             );
         }
         if text.len() > 4000 || parts.iter().any(|part| part.len() > 245) {
-            return wrong("is too long", "keep names to 245 bytes and paths to 4000, which \
-                                         leaves room for the installers' suffixes".to_owned());
+            return wrong(
+                "is too long",
+                "keep names to 245 bytes and paths to 4000, which \
+                                         leaves room for the installers' suffixes"
+                    .to_owned(),
+            );
         }
         Ok(Self(["/", &parts.join("/")].concat()))
     }

@@ -81,7 +81,7 @@ impl FromStr for Base {
         let text = text.strip_prefix("docker://").unwrap_or(text);
         let Some((name, digest)) = text.split_once('@') else {
             let error = Error::new(format!("the base `{text}` is not pinned by a digest"));
-return Err(error.help(format!(
+            return Err(error.help(format!(
                 "add @sha256:DIGEST, which `skopeo inspect --raw docker://{text} | sha256sum` \
                  prints; a local layout is oci:FOLDER"
             )));
@@ -163,10 +163,11 @@ pub fn repository(text: &str) -> Result<String> {
     {
         return Ok(text.to_owned());
     }
-    let help = if without_tag(text) == text && !text.contains('@') { 
-            "use up to 224 of a-z, 0-9 and `.`, `_`, `-` between them, as in \
+    let help = if without_tag(text) == text && !text.contains('@') {
+        "use up to 224 of a-z, 0-9 and `.`, `_`, `-` between them, as in \
              registry.example.org/team/app"
-         } else { "leave out the tag, which `tags` sets"
+    } else {
+        "leave out the tag, which `tags` sets"
     };
     Err(Error::new(format!("`{text}` cannot be an image's name")).help(help))
 }
@@ -178,9 +179,12 @@ pub fn tag(text: &str) -> Result<String> {
     if (1..=128).contains(&tag.len()) && !tag.starts_with(['.', '-']) && tag.chars().all(is_legal) {
         return Ok(tag);
     }
-    Err(Error::new(format!("`{text}` cannot be an image's tag"))
-        .help("use up to 128 letters, digits, `_`, `.` and `-`, starting with neither of the \
-               last two"))
+    Err(
+        Error::new(format!("`{text}` cannot be an image's tag")).help(
+            "use up to 128 letters, digits, `_`, `.` and `-`, starting with neither of the \
+               last two",
+        ),
+    )
 }
 
 /// A port as an image's config spells it: `80/tcp`.

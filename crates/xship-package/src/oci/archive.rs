@@ -37,7 +37,7 @@ impl Archive {
                 .all(|image| image.annotations.get(key) == Some(value))
         });
         let manifests: Vec<_> = manifests.collect();
-let index = json!({
+        let index = json!({
             "schemaVersion": 2,
             "mediaType": INDEX,
             "manifests": manifests,
@@ -133,8 +133,16 @@ let index = json!({
     /// own, and the first under the plain name too.
     fn for_docker(&self) -> serde_json::Value {
         let entries = self.images.iter().enumerate().map(|(position, image)| {
-            let arches = (position == 0).then_some(None).into_iter().chain([Some(image.arch)]);
-            let names = arches.flat_map(|arch| self.naming.tags.iter().map(move |tag| self.naming.name(arch, tag)));
+            let arches = (position == 0)
+                .then_some(None)
+                .into_iter()
+                .chain([Some(image.arch)]);
+            let names = arches.flat_map(|arch| {
+                self.naming
+                    .tags
+                    .iter()
+                    .map(move |tag| self.naming.name(arch, tag))
+            });
             let layers = image.layers.iter().map(|layer| layer.descriptor.path());
             json!({
                 "Config": image.config.descriptor.path(),

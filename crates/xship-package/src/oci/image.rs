@@ -29,7 +29,10 @@ pub struct Image {
 impl Image {
     pub fn config(&self) -> io::Result<Config> {
         let config: Config = parse(&self.config)?;
-        if config.rootfs.diff_ids.iter().flatten().count() == self.layers.len() { Ok(config) } else { Err(io::Error::other(
+        if config.rootfs.diff_ids.iter().flatten().count() == self.layers.len() {
+            Ok(config)
+        } else {
+            Err(io::Error::other(
                 "its config and its manifest count the layers differently",
             ))
         }
@@ -46,6 +49,4 @@ pub fn parse<T: DeserializeOwned>(blob: &Blob) -> io::Result<T> {
     let mut bytes = Vec::new();
     blob.copy_to(&mut bytes)?;
     Ok(serde_json::from_slice(&bytes)?)
-}
-Ok(serde_json::from_slice(&bytes)?)
 }

@@ -142,7 +142,10 @@ impl Layout {
                 }
             }
         }
-        if entries.is_empty() { Ok(manifests) } else { Err(Error::new(format!(
+        if entries.is_empty() {
+            Ok(manifests)
+        } else {
+            Err(Error::new(format!(
                 "the indexes in {} nest more than {DEEPEST_INDEX} deep",
                 self.path
             )))
@@ -211,4 +214,3 @@ impl Layout {
         parse(blob).context(|| format!("cannot read {} in {}", blob.descriptor.path(), self.path))
     }
 }
-

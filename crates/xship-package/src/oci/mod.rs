@@ -24,8 +24,8 @@ use crate::model::{Arch, Compression};
 use crate::package::Package;
 use crate::payload::Store;
 use blob::Platform;
-use image::{CONFIG, LAYER, MANIFEST};
 use config::{Config, Process};
+use image::{CONFIG, LAYER, MANIFEST};
 
 /// All of an image but its own files.
 pub struct Frame<'a> {

@@ -124,7 +124,12 @@ mod tests {
     }
 
     /// Each compression, with the program that undoes it.
-    const CODECS: [(&str, &str); 4] = [("gzip:1", "gzip"), ("gzip:6", "gzip"), ("xz:0", "xz"), ("zstd", "zstd")];
+    const CODECS: [(&str, &str); 4] = [
+        ("gzip:1", "gzip"),
+        ("gzip:6", "gzip"),
+        ("xz:0", "xz"),
+        ("zstd", "zstd"),
+    ];
     const LENGTHS: [usize; 6] = [0, 1, 700, 128 << 10, 512 << 10, (1 << 20) + 1];
 
     proptest! {

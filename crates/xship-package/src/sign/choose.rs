@@ -102,7 +102,9 @@ pub fn self_certificate<'a>(
 ) -> Option<&'a Signature> {
     let current = details.users.iter().filter_map(|user| {
         newest(user.signatures.iter().filter(|signature| {
-            signature.verify_certification(primary, Tag::UserId, &user.id).is_ok()
+            signature
+                .verify_certification(primary, Tag::UserId, &user.id)
+                .is_ok()
         }))
     });
     newest(current.filter(|signature| signature.typ() != Some(SignatureType::CertRevocation)))

@@ -81,7 +81,8 @@ impl Signer {
 
     /// The public key, with its subkeys, as the text of an .asc file.
     pub fn public_key(&self) -> Result<String> {
-        self.key.to_public_key()
+        self.key
+            .to_public_key()
             .to_armored_string(ArmorOptions::default())
             .context(|| "cannot write the public key")
     }

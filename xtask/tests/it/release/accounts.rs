@@ -113,7 +113,12 @@ fn a_folder_under_run_is_there_after_installing_and_after_a_boot() {
     }
     let root = Root::debian("deb");
     root.install(&released.pkg("deb"))
-        .sh("rmdir /run/pkg /run/a?b%; systemd-tmpfiles --root=/. --create pkg.conf");
+        .sh("rmdir /run/pkg /run/a?b%");
+    // It needs /proc, which goes away with the namespace.
+    let boot = "mount -t proc proc proc && chroot . systemd-tmpfiles --create pkg.conf";
+    root.folder
+        .run(&format!("unshare --mount sh -c '{boot}'"))
+        .ok();
     assert_eq!(facts(&root), "svc 750\nroot 755");
     folder.repackage("files = [{ src = 'data/file', dst = '/run/pkg/' }]");
     assert_has(

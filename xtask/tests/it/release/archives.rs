@@ -305,10 +305,10 @@ fn formats_and_architectures_get_their_own_keys() {
         deb = { depends = ["only-deb"], section = "net", summary = "For Debian" }
         rpm.depends = ["only-rpm"]
         rpm.revision = "3.el9"
-        rpm.files = [{ src = "data/file", dst = "/etc/sysconfig/pkg" }]
+        rpm.files = [{ src = "data/file", dst = "/etc/sysconfig/pkg", template = false }]
         files = [
           { src = "data/file", dst = "/opt/{{ name }}/file", template = true },
-          { src = "data/file", dst = "/etc/default/pkg", formats = ["deb"], arches = ["aarch64"] },
+          { src = "Cargo.toml", dst = "/etc/default/pkg", formats = ["deb"], arches = ["aarch64"] },
         ]
         [package.docs]
         arches = ["all"]

@@ -84,6 +84,13 @@ fn a_source_that_is_untracked_saved_or_committed_while_cargo_builds_makes_a_rele
     assert!(is_dirty(folder.write("crates/demo/src/more.rs", "")));
     folder.commit("Add the module");
     assert!(!is_dirty(&folder));
+    folder.write(".gitignore", "/dist\n/target\nmore.rs\n");
+    folder
+        .run("git rm -q --cached crates/demo/src/more.rs")
+        .ok();
+    folder.commit("Ignore the module");
+    assert!(is_dirty(&folder));
+    folder.write(".gitignore", "/dist\n/target\n");
     for meanwhile in [
         "echo // >>src/more.rs",
         "git commit --allow-empty -qm Later",

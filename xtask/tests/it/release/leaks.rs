@@ -108,3 +108,17 @@ fn a_plan_hides_only_the_text_that_came_from_the_environment() {
     assert_eq!(deb["path"], "pkg_1.2.3-{{ env.BUILD }}_amd64.deb");
     assert_has(&deb["files"].to_string(), &["/opt/amd64/file"]);
 }
+
+#[test]
+fn a_hidden_file_is_refused_even_among_files_that_are_all_ignored() {
+    let folder = package("files = [{ src = 'made', dst = '/opt/pkg' }]");
+    folder
+        .write(".gitignore", "/dist\n/target\n.env\n*.js\n")
+        .write("made/app.js", "");
+    folder.commit("Start");
+    folder.xship("plan").ok();
+    assert_has(
+        &folder.write("made/.env", "").xship("plan").fails(),
+        &["holds made/.env"],
+    );
+}

@@ -307,6 +307,7 @@ fn a_unit_that_nearly_names_its_program_or_user_is_refused() {
         ("ExecStartPre=+\"/usr/local/bin/my_app\"", "/usr/bin/my_app"),
         ("ExecStart=/usr/bin/ym_app", "/usr/bin/my_app"),
         ("User=my-app", "my_app"),
+        ("Group=my-app", "my_app"),
     ] {
         assert_has(
             &plan(line).fails(),
@@ -320,6 +321,7 @@ fn a_unit_that_nearly_names_its_program_or_user_is_refused() {
         "ExecReload=/bin/kill",
         "User=my_app",
         "User=nobody",
+        "User=my_app%i",
     ] {
         plan(line).ok();
     }

@@ -201,3 +201,63 @@ fn a_package_that_gives_a_file_to_a_sibling_lives_on() {
         assert_eq!(client.root.read("opt/a"), "newer\n");
     }
 }
+
+#[test]
+fn a_change_that_would_lose_edits_is_refused_however_it_is_written() {
+    let was =
+        |path: &str| format!("files = [{{ src = 'data/file', dst = '/etc/b', was = '{path}' }}]");
+    let plain = "files = [{ src = 'data/file', dst = '/etc/a.conf', config = false }]";
+    let talk = format!("{}\nhooks.postinstall = 'hook'", files(&["/etc/b"]));
+    for (new, said) in [
+        (plain, "was a config file, and now is not"),
+        (
+            &files(&["/etc/a.conf/main"]),
+            "was a config file, and now is not",
+        ),
+        (&was("/etc/a.cnof"), "add was = \"/etc/a.conf\""),
+        (&talk, "add was = \"/etc/a.conf\""),
+    ] {
+        let (folder, _) = after_a_release(&files(&["/etc/a.conf"]), new);
+        folder.write("hook", "echo /etc/a.conf has moved\nls /etc/a.conf.d\n");
+        assert_has(&folder.xship("plan").fails(), &[said]);
+    }
+}
+
+#[test]
+fn every_architecture_is_compared_and_a_shallow_clone_fetches_the_last_tag() {
+    let config = |path: &str| {
+        format!(
+            "[package.pkg]\nfiles = [{{ src = 'data/file', dst = '{path}', arches = ['arm64'] }}]"
+        )
+    };
+    let folder = package("");
+    folder.config(&config("/etc/a")).commit("One");
+    folder.run("git tag v1.0.0").ok();
+    folder.config(&config("/etc/b")).commit("Two");
+    let clone = Folder::new();
+    clone
+        .run(&format!("git clone -q --depth=1 file://{} .", folder.path))
+        .ok();
+    assert_has(
+        &clone.xship("plan --offline").fails(),
+        &["git fetch --unshallow --tags"],
+    );
+    assert_has(
+        &clone.xship("plan").fails(),
+        &["/etc/a is gone since v1.0.0"],
+    );
+}
+
+#[test]
+fn a_rename_to_a_lower_version_needs_an_epoch() {
+    let (folder, _) = after_a_release(&format!("{ONE_FILE}\nversion = '3.0.0'"), "");
+    let renamed = format!("[package.next]\nreplaces = ['pkg']\n{ONE_FILE}");
+    assert_has(
+        &folder.config(&renamed).xship("plan").fails(),
+        &["a higher `epoch`"],
+    );
+    folder
+        .config(&format!("{renamed}\nepoch = 1"))
+        .xship("plan")
+        .ok();
+}

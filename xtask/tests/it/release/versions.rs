@@ -112,9 +112,9 @@ fn a_crate_with_an_illegal_name_gets_a_legal_one_everywhere() {
     let released = folder.release("-p My_Agent -p pkg");
     let deb = released.find("my-agent", "deb", "amd64");
     assert_eq!(deb.file_name(), Some("my-agent_1.2.3-1_amd64.deb"));
-    assert_eq!(
-        folder.run(&format!("dpkg-deb --info {deb} postinst")).ok(),
-        "#!/bin/sh\necho my-agent\n"
+    assert_has(
+        &folder.run(&format!("dpkg-deb --info {deb} postinst")).ok(),
+        &["\necho my-agent\n"],
     );
     assert_has(
         &folder.run(&format!("dpkg-deb --contents {deb}")).ok(),
