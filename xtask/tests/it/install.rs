@@ -51,6 +51,10 @@ fn unpack_crates(folder: &Folder) -> String {
         .write("patches.toml", patches)
         .run("rm -rf source")
         .ok();
+    // The lock file expects them in a registry, and a patch has no source or checksum.
+    let lock = format!("xship-{VERSION}/Cargo.lock");
+    let unpublish = r#"/^name = "xship-/,/^$/{/^source/d;/^checksum/d}"#;
+    folder.run(&format!("sed -i '{unpublish}' {lock}")).ok();
     format!("--config {}", folder.join("patches.toml"))
 }
 
