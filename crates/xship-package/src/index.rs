@@ -35,6 +35,15 @@ impl Listing {
     }
 }
 
+/// The versions at which a package offers a name that others may depend on.
+pub enum Offered {
+    Version(String),
+    /// It meets every dependency on the name.
+    AnyVersion,
+    /// It meets only a dependency that asks for no version.
+    NoVersion,
+}
+
 /// What an index says of itself.
 pub struct Heading<'a> {
     pub name: &'a str,

@@ -12,7 +12,7 @@ use xship_base::error::{Result, Source};
 
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
-use crate::index::{Channel, Files, Heading, Listing, Stored};
+use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
 use crate::model::{
     Compression, Constraint, Entry, Format, Glibc, Identity, InstallPath, Interpreter, Lifecycle,
     Meta, Mode, PackageArch, PackageName, Relation, RelationKind, Script, Scriptlet, Slot, Version,
@@ -147,6 +147,10 @@ pub trait PackageManager: Sync {
         listings: &[Listing],
         signer: Option<&Signer>,
     ) -> Result<Files>;
+    /// What a listed package cannot be installed without.
+    fn listed_needs(&self, listing: &Listing) -> Vec<Relation>;
+    /// The names by which other packages can depend on a listed one.
+    fn listed_offers(&self, listing: &Listing) -> Vec<(String, Offered)>;
     /// The folder of a repository that has one folder for each channel.
     fn channels_folder(&self) -> &'static str;
     /// The folder that clients are pointed at, where packages' paths start, and that of the index.

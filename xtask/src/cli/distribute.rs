@@ -10,55 +10,15 @@ use xship_project::project::Session;
 
 use super::console::{Console, table};
 use super::history::Forge;
+use super::repo::Repo;
 use crate::commands::publish::{self, Action, Destination};
-use crate::commands::repo;
-use crate::repository::address::Channel;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add the release's packages to static apt and dnf repositories
+    /// Add the release's packages to static apt and dnf repositories, or look after them
     Repo(Repo),
     /// Push the release's images, and upload its files to a GitHub release
     Publish(Publish),
-}
-
-#[derive(Args)]
-pub struct Repo {
-    /// The folder that `release` wrote [default: dist]
-    #[arg(long, value_name = "DIR")]
-    out: Option<Utf8PathBuf>,
-    /// The repository to make or add to [default: repo, in the output folder]
-    #[arg(long, value_name = "DIR")]
-    to: Option<Utf8PathBuf>,
-    /// The channel to add to [default: testing for a pre-release or snapshot, else stable]
-    #[arg(long, value_name = "NAME")]
-    channel: Option<Channel>,
-    /// Where clients reach the repository; it is remembered
-    #[arg(long)]
-    url: Option<String>,
-    /// Sign nothing, though the config names a key
-    #[arg(long)]
-    no_sign: bool,
-    /// Go on though the repository was signed with another key, or with none
-    #[arg(long)]
-    change_key: bool,
-    /// Go on without a signature, so that the clients' files turn their checks off
-    #[arg(long)]
-    allow_unsigned: bool,
-    /// Go on although the release was built with uncommitted changes
-    #[arg(long)]
-    allow_dirty: bool,
-    /// The architectures that must be there [default: the config's]
-    #[arg(
-        long = "arch",
-        alias = "target",
-        value_name = "A,B",
-        value_delimiter = ','
-    )]
-    arches: Vec<Arch>,
-    /// Check everything, say what would be added, and write nothing
-    #[arg(long)]
-    dry_run: bool,
 }
 
 #[derive(Args)]
@@ -106,46 +66,6 @@ impl Command {
             Self::Publish(command) => command.run(session, console)?,
         }
         Ok(ExitCode::SUCCESS)
-    }
-}
-
-impl Repo {
-    fn run(self, session: &Session, console: &Console) -> Result<()> {
-        let options = repo::Options {
-            out: self.out,
-            to: self.to,
-            channel: self.channel,
-            url: self.url,
-            no_sign: self.no_sign,
-            change_key: self.change_key,
-            allow_dirty: self.allow_dirty,
-            allow_unsigned: self.allow_unsigned,
-            arches: self.arches,
-            dry_run: self.dry_run,
-        };
-        let done = repo::run(session, options)?;
-        console.result(&done, || {
-            let packages = done.packages.iter().map(|package| {
-                let verb = match (package.added, done.dry_run) {
-                    (true, true) => "would add",
-                    (true, false) => "added",
-                    (false, _) => "present",
-                };
-                vec![verb.to_owned(), package.path.to_string()]
-            });
-            let clients = done
-                .clients
-                .iter()
-                .map(|name| format!("  {}/{name}\n", done.url));
-            format!(
-                "{}\nThe channel {} in {}. Its clients need:\n{}",
-                table(&packages.collect::<Vec<_>>(), &[]),
-                done.channel,
-                done.folder,
-                clients.collect::<String>()
-            )
-        });
-        Ok(())
     }
 }
 

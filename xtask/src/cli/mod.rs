@@ -11,6 +11,7 @@ mod init;
 mod manual;
 mod plan;
 mod release;
+mod repo;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

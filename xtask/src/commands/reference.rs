@@ -21,7 +21,7 @@ pub fn run(mut cli: Command) -> String {
     page += "\n## Global options\n";
     page += &arguments(cli.get_arguments().filter(|arg| arg.is_global_set()));
     for command in children(&cli) {
-        section(&mut page, command, &[]);
+        section(&mut page, command, &[&cli]);
     }
     page
 }
@@ -31,8 +31,9 @@ fn children(command: &Command) -> impl Iterator<Item = &Command> {
     all.filter(|child| !child.is_hide_set() && child.get_name() != "help")
 }
 
-fn section(page: &mut String, command: &Command, parents: &[&str]) {
-    let path = [parents, &[command.get_name()]].concat();
+fn section(page: &mut String, command: &Command, parents: &[&Command]) {
+    let line = [parents, &[command]].concat();
+    let path: Vec<_> = line[1..].iter().map(|it| it.get_name()).collect();
     let about = command.get_long_about().or(command.get_about());
     let about = prose(&about.unwrap_or_default().to_string());
     let usage = command.clone().render_usage().to_string();
@@ -48,10 +49,15 @@ fn section(page: &mut String, command: &Command, parents: &[&str]) {
         about.trim_end_matches('.'),
         usage.join("\n"),
     );
-    let own = |arg: &&Arg| !arg.is_global_set() && arg.get_id() != "help";
+    let is_global = |arg: &Arg| {
+        parents[0]
+            .get_arguments()
+            .any(|it| it.get_id() == arg.get_id() && it.is_global_set())
+    };
+    let own = |arg: &&Arg| !is_global(arg) && arg.get_id() != "help";
     *page += &arguments(command.get_arguments().filter(own));
     for child in children(command) {
-        section(page, child, &path);
+        section(page, child, &line);
     }
 }
 

@@ -3,7 +3,8 @@
 use xship_package::index::Channel;
 
 use super::address::Url;
-use super::index::{ChannelIndex, Settings};
+use super::catalogue::Settings;
+use super::index::ChannelIndex;
 
 /// Each file's name at the top of the repository, and its text.
 pub fn files(index: &ChannelIndex, settings: &Settings, url: &Url) -> Vec<(String, String)> {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
-use xship_base::digest::hash_file;
 use xship_base::error::{Error, Problems, Result};
 use xship_package::formats::{MANAGERS, Manager};
 use xship_package::index::{Listing, Stored};
@@ -13,6 +12,8 @@ use xship_package::sign::Signer;
 
 use super::address::Channel;
 use super::index::ChannelIndex;
+use super::selection::{Listed, everything_in};
+use super::update::has_bytes_of;
 use super::version_order;
 use crate::output::manifest::Artifact;
 use crate::output::verified::VerifiedOutput;
@@ -21,6 +22,7 @@ pub struct Incoming {
     pub manager: Manager,
     pub source: Utf8PathBuf,
     pub listing: Listing,
+    pub version: semver::Version,
     /// Whether the channel lacks it.
     pub is_new: bool,
 }
@@ -44,12 +46,9 @@ impl Admission<'_> {
                 .map(|artifact| list(manager, artifact, &output.folder, signer))
                 .collect();
             let mut held = HashMap::<_, Vec<_>>::new();
-            for index in self.indexes.iter().filter(|index| index.manager == manager) {
-                for listing in &index.catalogue.packages {
-                    held.entry(&listing.name)
-                        .or_default()
-                        .push((index, listing));
-                }
+            let indexes = self.indexes.iter().filter(|index| index.manager == manager);
+            for old in indexes.flat_map(everything_in) {
+                held.entry(&old.listing.name).or_default().push(old);
             }
             let admit = |package: Incoming| {
                 let same_name = held
@@ -71,27 +70,24 @@ impl Admission<'_> {
         Ok(packages)
     }
 
-    fn admit(
-        &self,
-        mut package: Incoming,
-        same_name: &[(&ChannelIndex, &Listing)],
-    ) -> Result<Incoming> {
-        let same_version = same_name
-            .iter()
-            .filter(|(_, old)| is_same_version(old, &package.listing));
-        match same_version.max_by_key(|(index, _)| index.channel == *self.channel) {
+    /// A removed package counts, because clients may have installed it and caches may hold it.
+    fn admit(&self, mut package: Incoming, same_name: &[Listed]) -> Result<Incoming> {
+        let is_same =
+            |old: &&Listed| !old.is_removed && is_same_version(old.listing, &package.listing);
+        let same_version = same_name.iter().filter(is_same);
+        match same_version.max_by_key(|old| old.index.channel == *self.channel) {
             None => {
-                let held = same_name.iter().map(|(_, old)| *old);
+                let held = same_name.iter().map(|old| old.listing);
                 version_order::check(package.manager.format(), &package.listing, held)?;
             }
-            Some((_, old)) if old.file.sha256 == package.listing.file.sha256 => {}
-            Some((index, old)) => self.keep_if_unchanged(&mut package, index, old)?,
+            Some(old) if old.listing.file.sha256 == package.listing.file.sha256 => {}
+            Some(old) => self.keep_if_unchanged(&mut package, old.index, old.listing)?,
         }
-        for (index, old) in same_name {
-            if old.file.sha256 == package.listing.file.sha256 {
-                package.is_new &= index.channel != *self.channel;
+        for old in same_name {
+            if old.listing.file.sha256 == package.listing.file.sha256 {
+                package.is_new &= old.is_removed || old.index.channel != *self.channel;
             } else {
-                check_distinct(old, &index.channel, &package)?;
+                check_distinct(old, &package)?;
             }
         }
         Ok(package)
@@ -106,7 +102,7 @@ impl Admission<'_> {
     ) -> Result<()> {
         let path = self.top.join(index.base()).join(&old.file.path);
         let require_file = || {
-            if hash_file(&path).is_ok_and(|(sha256, _)| sha256 == old.file.sha256) {
+            if has_bytes_of(&path, old) {
                 return Ok(());
             }
             Err(Error::new(format!(
@@ -154,18 +150,23 @@ fn list(
         manager,
         source,
         listing,
+        version: artifact.version.clone(),
         is_new: true,
     })
 }
 
 /// Two packages of one name, with different bytes, need different versions and file names.
-fn check_distinct(old: &Listing, holder: &Channel, package: &Incoming) -> Result<()> {
-    let (new, source) = (&package.listing, &package.source);
-    let held = format!("{} {} for {}", old.name, old.version, old.arch);
+fn check_distinct(listed: &Listed, package: &Incoming) -> Result<()> {
+    let (old, new, source) = (listed.listing, &package.listing, &package.source);
+    let has = if listed.is_removed { "had" } else { "has" };
+    let held = format!(
+        "the channel {} {has} {} {} for {}",
+        listed.index.channel, old.name, old.version, old.arch
+    );
     let message = if is_same_version(old, new) {
-        format!("the channel {holder} has {held}, with other bytes than {source}")
+        format!("{held}, with other bytes than {source}")
     } else if old.file.path == new.file.path {
-        format!("the channel {holder} has {held}, under the file name of {source}")
+        format!("{held}, under the file name of {source}")
     } else {
         return Ok(());
     };

@@ -1,63 +1,17 @@
-//! The index of one channel for one package manager, and the catalogue of the packages in it.
-//!
-//! The catalogue lies in the index's folder, so that the two change in one step. It holds each
-//! package's entries, so that no package is read twice.
+//! The index of one channel for one package manager.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Serialize};
 use xship_base::digest::{hash_bytes, hash_file};
 use xship_base::error::{Context, Error, Result};
 use xship_package::formats::{MANAGERS, Manager};
-use xship_package::index::{Heading, Listing, is_signature};
+use xship_package::index::Heading;
 use xship_package::sign::{PublicKey, Signer};
 
-use super::address::{Channel, Url};
+use super::address::Channel;
 use super::atomic;
-
-const CATALOGUE: &str = "xship-catalogue.json";
-/// A signed catalogue opens with this field, whose value signs the file without it. In a file of
-/// its own, the signature could get out of step with the catalogue during an upload.
-const SIGNED: &str = r#"{"signature":""#;
-const SCHEMA: u32 = 1;
-/// How long a superseded index stays, for clients and caches that still refer to it.
-const GRACE_SECONDS: u32 = 7 * 24 * 60 * 60;
-/// How many superseded indexes stay, however many releases come in that time.
-const MOST_RETIRED: usize = 10;
-
-/// The settings that every channel of a repository shares.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Settings {
-    pub name: String,
-    pub url: Option<Url>,
-    pub key: Option<Key>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Key {
-    pub fingerprint: String,
-    pub public: String,
-}
-
-#[derive(Default, Deserialize, Serialize)]
-pub struct Catalogue {
-    schema: u32,
-    #[serde(flatten)]
-    pub settings: Settings,
-    /// The index's date.
-    pub time: u32,
-    /// The SHA-256 of each file of the index.
-    files: BTreeMap<String, String>,
-    /// When each file of an earlier index was superseded.
-    retired: BTreeMap<String, u32>,
-    pub packages: Vec<Listing>,
-    /// The file as it was read.
-    #[serde(skip)]
-    text: String,
-}
+use super::catalogue::{CATALOGUE, Catalogue};
 
 pub struct ChannelIndex {
     pub manager: Manager,
@@ -72,6 +26,10 @@ impl ChannelIndex {
             channel,
             catalogue: Catalogue::default(),
         }
+    }
+
+    pub fn is(&self, manager: Manager, channel: &Channel) -> bool {
+        self.manager == manager && self.channel == *channel
     }
 
     /// Every index of the repository at `top`.
@@ -94,7 +52,7 @@ impl ChannelIndex {
                     let mut index = Self::empty(manager, channel);
                     let folder = top.join(index.folder());
                     if has_files(&folder)? {
-                        index.catalogue = read_catalogue(&folder)?;
+                        index.catalogue = Catalogue::read(&folder)?;
                         indexes.push(index);
                     }
                 }
@@ -106,16 +64,7 @@ impl ChannelIndex {
 
     /// A catalogue may have come back from a server, so it is checked before it is signed again.
     pub fn check_signature(&self, key: &PublicKey) -> Result<()> {
-        let parts = self
-            .catalogue
-            .text
-            .strip_prefix(SIGNED)
-            .and_then(|rest| rest.split_once("\","));
-        let holds = |(signature, rest): (&str, &str)| {
-            hex::decode(signature)
-                .is_ok_and(|signature| key.has_signed(format!("{{{rest}").as_bytes(), &signature))
-        };
-        if parts.is_some_and(holds) {
+        if self.catalogue.is_signed_by(key) {
             return Ok(());
         }
         Err(Error::new(format!(
@@ -124,7 +73,7 @@ impl ChannelIndex {
         ))
         .help(
             "restore it from a backup; if the change is yours, vouch for it with --change-key \
-                 while the key stays the same",
+             while the key stays the same",
         ))
     }
 
@@ -152,7 +101,6 @@ impl ChannelIndex {
     pub fn write(&mut self, top: &Utf8Path, time: u32, signer: Option<&Signer>) -> Result<()> {
         let folder = top.join(self.folder());
         let catalogue = &mut self.catalogue;
-        catalogue.schema = SCHEMA;
         // apt ignores an index that is dated before the one it has.
         catalogue.time = catalogue.time.max(time);
         catalogue
@@ -168,38 +116,10 @@ impl ChannelIndex {
             .iter()
             .map(|(path, bytes)| (path.clone(), hash_bytes(bytes)));
         let dropped = catalogue.supersede(current.collect());
-        let mut json = serde_json::to_string(catalogue).expect("a catalogue has string keys");
-        if let Some(signer) = signer {
-            let signature = hex::encode(signer.sign(json.as_bytes())?);
-            json = format!("{SIGNED}{signature}\",{}", &json[1..]);
-        }
+        let json = catalogue.signed_json(signer)?;
         // The catalogue goes first. Where files move one by one, it shows an unfinished run.
         files.insert(0, (CATALOGUE.to_owned(), json.into_bytes()));
         atomic::replace_folder(top, &folder, &files, &dropped)
-    }
-}
-
-impl Catalogue {
-    /// Records the files of a new index, and returns the old files that may be deleted.
-    fn supersede(&mut self, current: BTreeMap<String, String>) -> Vec<String> {
-        let previous = std::mem::replace(&mut self.files, current);
-        // Each index gets a time of its own, so that those of one second can be counted.
-        let after_last = self
-            .retired
-            .values()
-            .max()
-            .map_or(0, |last| last.saturating_add(1));
-        let now = self.time.max(after_last);
-        self.retired
-            .extend(previous.into_keys().map(|path| (path, now)));
-        self.retired
-            .retain(|path, _| !self.files.contains_key(path));
-        let times: BTreeSet<u32> = self.retired.values().copied().collect();
-        let oldest = times.into_iter().nth_back(MOST_RETIRED - 1).unwrap_or(0);
-        let oldest = oldest.max(self.time.saturating_sub(GRACE_SECONDS));
-        let expired = |path: &String, since: &mut u32| *since < oldest || is_signature(path);
-        let dropped = self.retired.extract_if(.., expired);
-        dropped.map(|(path, _)| path).collect()
     }
 }
 
@@ -211,33 +131,4 @@ fn has_files(folder: &Utf8Path) -> Result<bool> {
             .next()
             .is_some()),
     }
-}
-
-fn read_catalogue(index: &Utf8Path) -> Result<Catalogue> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        schema: u32,
-    }
-
-    let path = index.join(CATALOGUE);
-    let text = match fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(Error::new(format!(
-                "{index} has no {CATALOGUE}, so a new index would lose the packages that it lists"
-            ))
-            .help("if xship made it, restore that file; else choose another folder with --to"));
-        }
-        text => text.context(|| format!("cannot read {path}"))?,
-    };
-    let damaged = |error| {
-        Error::new(format!("{path} is damaged: {error}"))
-            .help("restore it from the server, or from a backup")
-    };
-    let Versioned { schema } = serde_json::from_str(&text).map_err(damaged)?;
-    if schema != SCHEMA {
-        return Err(Error::new(format!("{path} has the schema {schema}"))
-            .help("a later xship wrote it: use that one"));
-    }
-    let catalogue = serde_json::from_str(&text).map_err(damaged)?;
-    Ok(Catalogue { text, ..catalogue })
 }

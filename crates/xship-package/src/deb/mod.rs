@@ -3,6 +3,7 @@
 mod documents;
 mod index;
 mod libraries;
+mod listed_relations;
 mod read;
 mod relations;
 mod scripts;
@@ -21,7 +22,7 @@ pub use libraries::is_common_library;
 
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
-use crate::index::{Channel, Files, Heading, Listing, Stored};
+use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
 use crate::manager::{
     Adjust, Layout, LibraryNeed, PackageManager, ScriptRules, SharedFiles, Siblings,
 };
@@ -239,6 +240,14 @@ impl PackageManager for Deb {
         signer: Option<&Signer>,
     ) -> Result<Files> {
         index::index(heading, listings, signer)
+    }
+
+    fn listed_needs(&self, listing: &Listing) -> Vec<Relation> {
+        listed_relations::needs(listing)
+    }
+
+    fn listed_offers(&self, listing: &Listing) -> Vec<(String, Offered)> {
+        listed_relations::offers(listing)
     }
 
     fn channels_folder(&self) -> &'static str {

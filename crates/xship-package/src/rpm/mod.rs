@@ -5,6 +5,7 @@ mod dependencies;
 mod header;
 mod index;
 mod libraries;
+mod listed_relations;
 mod listing;
 mod read;
 mod relations;
@@ -23,7 +24,7 @@ use xship_base::error::{Result, Source};
 
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
-use crate::index::{Channel, Files, Heading, Listing, Stored};
+use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
 use crate::manager::{
     Adjust, Layout, LibraryNeed, PackageManager, ScriptRules, SharedFiles, Siblings,
 };
@@ -247,6 +248,14 @@ impl PackageManager for Rpm {
         signer: Option<&Signer>,
     ) -> Result<Files> {
         index::index(heading, listings, signer)
+    }
+
+    fn listed_needs(&self, listing: &Listing) -> Vec<Relation> {
+        listed_relations::needs(listing)
+    }
+
+    fn listed_offers(&self, listing: &Listing) -> Vec<(String, Offered)> {
+        listed_relations::offers(listing)
     }
 
     fn channels_folder(&self) -> &'static str {

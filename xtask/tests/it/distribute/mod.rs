@@ -11,6 +11,7 @@ mod secrets;
 mod server;
 mod signing;
 mod updates;
+mod upkeep;
 
 use crate::release::package;
 use crate::support::Folder;

@@ -97,7 +97,7 @@ fn mistakes_are_named_and_change_nothing() {
 
     let catalogue = format!("{}/xship-catalogue.json", INDEXES[0]);
     for (text, expected) in [
-        ("{\"schema\": 2}", "a later xship"),
+        ("{\"schema\": 3}", "a later xship"),
         ("{\"sche", "is damaged"),
     ] {
         folder.write(&catalogue, text);

@@ -127,3 +127,34 @@ fn an_upgrade_from_a_stored_package_keeps_its_user_its_edits_and_the_state_of_it
         }
     }
 }
+
+#[test]
+#[ignore = "needs root, gpg, apt and dnf"]
+fn a_stored_repository_is_listed_promoted_pruned_and_withdrawn_from() {
+    let folder = stored();
+    let top = folder.join("repository");
+    let repo = |args: &str| folder.xship(&format!("repo --to repository {args}"));
+    let count = |args: &str| {
+        repo(&format!("list --json {args}")).json()["packages"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    let install = |channel| {
+        for kind in ["sources", "repo"] {
+            let file = format!("repository/demo-{channel}.{kind}");
+            folder.write(&file, folder.read(&file).replace("/nowhere", top.as_str()));
+        }
+        Client::both(&top, channel).map(|client| client.install())
+    };
+    assert_eq!(count(""), 12);
+    repo("promote 1.0.0 --from stable --channel old").ok();
+    assert_eq!(install("old"), ["1.0.0"; 2]);
+    repo("remove 0.7.5").ok();
+    folder.config(&folder.read("build/release.toml").replace("1.0.0", "1.0.1"));
+    folder.xship("release -p pkg").ok();
+    repo("").ok();
+    repo("prune --keep 1").ok();
+    assert_eq!([count("-p own"), count("-p pkg --channel stable")], [0, 4]);
+    assert_eq!(install("stable"), ["1.0.1"; 2]);
+}
