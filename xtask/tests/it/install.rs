@@ -22,14 +22,14 @@ fn cargo(folder: &Folder, args: &str) -> Command {
     );
     let mut cargo = folder.command("cargo");
     cargo
-        .args(["--config", "reuse.toml"])
-        .args(shlex::split(args).unwrap());
+        .args(shlex::split(args).unwrap())
+        .args(["--config", "reuse.toml"]);
     cargo
 }
 
 /// Leaves in `xship-VERSION` what a user of the published crate would get. The crates that it is
-/// made of lie beside it, and the arguments that this returns have Cargo take them from there.
-fn unpack_crates(folder: &Folder) -> String {
+/// made of lie beside it, and patches.toml has Cargo take them from there.
+fn unpack_crates(folder: &Folder) {
     checkout(folder, "source");
     let package = "package --locked --no-verify --workspace --manifest-path source/Cargo.toml";
     folder.run(&format!("cargo {package}")).ok();
@@ -42,8 +42,9 @@ fn unpack_crates(folder: &Folder) -> String {
         let entry = entry.unwrap();
         if let Some(name) = entry.file_name().strip_suffix(&format!("-{VERSION}.crate")) {
             folder.run(&format!("tar -xf {}", entry.path())).ok();
-            if name != "xship" {
-                patches += &format!("{name}.path = '{name}-{VERSION}'\n");
+            if name.starts_with("xship-") {
+                let path = folder.join(&format!("{name}-{VERSION}"));
+                patches += &format!("{name}.path = '{path}'\n");
             }
         }
     }
@@ -55,7 +56,6 @@ fn unpack_crates(folder: &Folder) -> String {
     let lock = format!("xship-{VERSION}/Cargo.lock");
     let unpublish = r#"/^name = "xship-/,/^$/{/^source/d;/^checksum/d}"#;
     folder.run(&format!("sed -i '{unpublish}' {lock}")).ok();
-    format!("--config {}", folder.join("patches.toml"))
 }
 
 /// Demands that the workspace's `demo`, linked by zig for arm64, runs from its deb.
@@ -94,8 +94,11 @@ fn assert_installs(folder: &Folder, source: &str) {
 #[ignore = "needs root, the network, zig and QEMU"]
 fn installed_from_its_crates_it_releases_another_workspace() {
     let folder = Folder::new();
-    let patches = unpack_crates(&folder);
-    assert_installs(&folder, &format!("--path xship-{VERSION} {patches}"));
+    unpack_crates(&folder);
+    assert_installs(
+        &folder,
+        &format!("--path xship-{VERSION} --config patches.toml"),
+    );
 }
 
 #[test]
@@ -128,7 +131,9 @@ fn main() -> std::process::ExitCode {
 #[ignore = "needs root, the network, zig and QEMU"]
 fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
     let (library, folder) = (Folder::new(), Folder::workspace());
-    let patches = unpack_crates(&library);
+    unpack_crates(&library);
+    let patches = library.read("patches.toml");
+    folder.write("Cargo.toml", folder.read("Cargo.toml") + &patches);
     let library = library.join(&format!("xship-{VERSION}"));
     folder.add_crate(
         "xtask",
@@ -136,9 +141,7 @@ fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
         XTASK,
     );
     folder.run(&format!("cp {library}/Cargo.lock .")).ok();
-    cargo(&folder, &format!("build --package xtask {patches}"))
-        .outcome()
-        .ok();
+    cargo(&folder, "build --package xtask").outcome().ok();
     let xtask = |args: &str| folder.run(&format!("target/debug/xtask {args}"));
 
     assert_eq!(
