@@ -9,6 +9,8 @@
 //! }
 //! ```
 
+#[allow(dead_code)]
+mod checking;
 mod cli;
 mod commands;
 mod output;

@@ -12,6 +12,7 @@ pub mod model;
 pub mod oci;
 mod package;
 pub mod payload;
+pub mod read;
 mod rpm;
 pub mod scripts;
 pub mod sign;

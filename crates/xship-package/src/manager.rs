@@ -20,6 +20,7 @@ use crate::model::{
 };
 use crate::package::Package;
 use crate::payload::{Body, Store};
+use crate::read::{Description, Visit};
 use crate::sign::Signer;
 
 pub trait PackageManager: Sync {
@@ -117,6 +118,15 @@ pub trait PackageManager: Sync {
         parent: &Identity,
         build_ids: &[&str],
     ) -> Result<()>;
+
+    // Reading a package, whoever made it.
+
+    /// Whether a file that starts with these bytes, of which 64 are enough, is of this format.
+    fn recognises(&self, start: &[u8]) -> bool;
+    /// What the package says of itself. Its files are not read.
+    fn describe(&self, path: &Utf8Path) -> Result<Description>;
+    /// Streams the package's files. Damage may show only after the last one has been visited.
+    fn members(&self, path: &Utf8Path, visit: Visit) -> Result<()>;
 
     // Files and repositories.
 

@@ -33,6 +33,7 @@ use crate::model::{
 };
 use crate::package::Package;
 use crate::payload::{Body, Store};
+use crate::read::{Description, Visit};
 use crate::sign::Signer;
 
 pub struct Deb;
@@ -204,6 +205,18 @@ impl PackageManager for Deb {
             .push(Entry::link(path, parent.name.to_string()));
         Entry::add_ancestors(&mut debug.entries);
         Ok(())
+    }
+
+    fn recognises(&self, start: &[u8]) -> bool {
+        start.starts_with(read::MAGIC)
+    }
+
+    fn describe(&self, path: &Utf8Path) -> Result<Description> {
+        read::description(path)
+    }
+
+    fn members(&self, path: &Utf8Path, visit: Visit) -> Result<()> {
+        read::members(path, visit)
     }
 
     fn signs_packages(&self) -> bool {

@@ -54,3 +54,34 @@ fn mask(name: &str) -> io::Result<u64> {
         .map(|number| 1 << number)
         .ok_or_else(|| io::Error::other(format!("xship knows no number for `{name}`")))
 }
+
+/// The attribute in setcap's notation, with the capabilities in the order of their numbers.
+pub fn decode(attribute: &[u8]) -> String {
+    let (words, _) = attribute.as_chunks::<4>();
+    let word = |place: usize| u64::from(words.get(place).map_or(0, |it| u32::from_le_bytes(*it)));
+    let effective = if word(0) & 1 == 1 { "e" } else { "" };
+    let (permitted, inheritable) = (word(1) | word(3) << 32, word(2) | word(4) << 32);
+    let clause = |(set, flags): (u64, &str)| {
+        let name = |number: usize| match NAMES.split(' ').nth(number) {
+            Some(name) => format!("cap_{name}"),
+            None => number.to_string(),
+        };
+        let names: Vec<_> = (0..64)
+            .filter(|bit| set >> bit & 1 == 1)
+            .map(name)
+            .collect();
+        (set != 0).then(|| format!("{}={effective}{flags}", names.join(",")))
+    };
+    let sets = [
+        (permitted & inheritable, "ip"),
+        (permitted & !inheritable, "p"),
+        (inheritable & !permitted, "i"),
+    ];
+    let clauses: Vec<_> = sets.into_iter().filter_map(clause).collect();
+    clauses.join(" ")
+}
+
+/// One spelling for all the ways to write the same capabilities.
+pub fn normalise(text: &str) -> String {
+    encode(&text.to_lowercase()).map_or_else(|_| text.to_owned(), |bytes| decode(&bytes))
+}

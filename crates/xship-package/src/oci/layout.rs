@@ -59,6 +59,11 @@ impl Layout {
         })
     }
 
+    /// Whether it is a layout at all, and not some other tar or folder.
+    pub fn has_index(&self) -> bool {
+        self.file("oci-layout").is_ok() && self.file("index.json").is_ok()
+    }
+
     /// The image that suits `arch` best, among those under `tag` if one is given.
     pub fn find(&self, tag: Option<&str>, arch: Arch) -> Result<Option<Image>> {
         let (data, size) = self.file("index.json")?;

@@ -2,7 +2,7 @@
 
 mod archive;
 mod blob;
-mod capabilities;
+pub mod capabilities;
 pub mod config;
 mod digest;
 mod image;

@@ -2,11 +2,14 @@
 
 mod cpio;
 mod dependencies;
+mod describe;
 mod header;
 mod index;
 mod libraries;
 mod listed_relations;
 mod listing;
+mod members;
+mod open;
 mod read;
 mod relations;
 mod scripts;
@@ -35,6 +38,7 @@ use crate::model::{
 };
 use crate::package::Package;
 use crate::payload::{Body, Store};
+use crate::read::{Description, Visit};
 use crate::sign::Signer;
 
 pub struct Rpm;
@@ -207,6 +211,18 @@ impl PackageManager for Rpm {
         Entry::add_ancestors(&mut debug.entries);
         debug.entries.retain(|entry| !entry.path.is_shared_folder());
         Ok(())
+    }
+
+    fn recognises(&self, start: &[u8]) -> bool {
+        start.starts_with(open::MAGIC)
+    }
+
+    fn describe(&self, path: &Utf8Path) -> Result<Description> {
+        read::description(path)
+    }
+
+    fn members(&self, path: &Utf8Path, visit: Visit) -> Result<()> {
+        read::members(path, visit)
     }
 
     fn signs_packages(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Reads an rpm.
+//! Reads any rpm.
 
 use camino::Utf8Path;
 use pgp::composed::{Deserializable, DetachedSignature};
@@ -7,7 +7,9 @@ use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Result};
 
 use super::listing::describe;
+use super::open::open;
 use crate::index::{Listing, Stored};
+use crate::read::{Description, Visit, unreadable};
 use crate::sign::Signer;
 
 /// The header has each file's digest, so the payload's own digest and packing add nothing.
@@ -28,10 +30,24 @@ const INCIDENTAL_TAGS: [IndexTag; 13] = [
     IndexTag::RPMTAG_ARCHIVESIZE,
 ];
 
+pub fn description(path: &Utf8Path) -> Result<Description> {
+    super::describe::describe(&headers(path)?).map_err(|cause| unreadable(path, "an rpm", cause))
+}
+
+pub fn members(path: &Utf8Path, visit: Visit) -> Result<()> {
+    let done = open(path).and_then(|(rpm, payload)| super::members::each(&rpm, payload, visit));
+    done.map_err(|cause| unreadable(path, "an rpm", cause))
+}
+
+fn headers(path: &Utf8Path) -> Result<PackageMetadata> {
+    let (rpm, _) = open(path).map_err(|cause| unreadable(path, "an rpm", cause))?;
+    Ok(rpm)
+}
+
 /// With a signer, the rpm must bear its signature: clients will check for it.
 pub fn listing(path: &Utf8Path, file: Stored, signer: Option<&Signer>) -> Result<Listing> {
     let unreadable = || format!("cannot read {path} as an rpm");
-    let rpm = PackageMetadata::open(path).context(unreadable)?;
+    let rpm = headers(path)?;
     if let Some(signer) = signer {
         let header = rpm.header_bytes().context(unreadable)?;
         let signatures = rpm.raw_signatures().unwrap_or_default();
@@ -53,8 +69,7 @@ pub fn listing(path: &Utf8Path, file: Stored, signer: Option<&Signer>) -> Result
 }
 
 pub fn contents_digest(path: &Utf8Path) -> Result<String> {
-    let digest = PackageMetadata::open(path).and_then(|rpm| digest(&rpm));
-    digest.context(|| format!("cannot read {path} as an rpm"))
+    digest(&headers(path)?).context(|| format!("cannot read {path} as an rpm"))
 }
 
 /// The key that signed it counts, because dnf accepts an rpm only from a key that it trusts.

@@ -1,0 +1,3 @@
+//! Checking a release before it ships: what it holds, and how it differs from another.
+
+pub mod release;
