@@ -29,6 +29,7 @@ const FRAGMENTS: &[(&str, &str)] = &fragments![
     "id_of",
     "is_active",
     "is_masked",
+    "is_named_here",
     "is_new",
     "is_ours",
     "is_shipped",

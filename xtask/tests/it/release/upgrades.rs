@@ -31,15 +31,27 @@ fn after_a_release(old: &str, new: &str) -> (Folder, Released) {
 #[ignore = "needs root, dpkg and rpm"]
 fn a_deb_removes_a_dropped_conffile_and_sets_an_edited_one_aside() {
     let (folder, one) = after_a_release(
-        &files(&["/etc/cron.d/pkg", "/etc/cron.d/edited job", "/etc/pkg.conf"]),
-        &files(&["/etc/pkg.conf", "/etc/logrotate.d/pkg"]),
+        &files(&[
+            "/etc/cron.d/pkg",
+            "/etc/cron.d/edited job",
+            "/etc/cron.d/own",
+            "/etc/pkg.conf",
+        ]),
+        &format!(
+            "{}\nhooks.postinstall = 'hook'",
+            files(&["/etc/pkg.conf", "/etc/logrotate.d/pkg"])
+        ),
+    );
+    folder.write(
+        "hook",
+        "echo /etc/cron.d/pkg is gone\nrm -f /etc/cron.d/pkg-old\ntouch /etc/cron.d/own\n",
     );
     let root = Root::debian("deb");
     root.install(&one.pkg("deb"))
         .sh("rm -f /etc/cron.d/e2*; echo mine >'/etc/cron.d/edited job'");
     root.install(&folder.release("").pkg("deb"));
     let left = root.sh("ls /etc/cron.d; cat /etc/cron.d/* /etc/pkg.conf");
-    assert_eq!(left, "edited job.dpkg-bak\nmine\ncontent");
+    assert_eq!(left, "edited job.dpkg-bak\nown\nmine\ncontent\ncontent");
 }
 
 #[test]
@@ -68,7 +80,7 @@ fn edits_follow_a_conffile_that_moves() {
         root.install(&two.pkg(root.format))
             .install(&two.pkg(root.format));
         let facts = root.sh("cd /etc/pkg; cat main.conf d/plain; stat -c %a main.conf");
-        assert_eq!(facts, "mine\nnew default\n600", "{}", root.format);
+        assert_eq!(facts, "mine\nnew default\n640", "{}", root.format);
         assert_eq!(
             root.sh(
                 "find /etc /var/lib -path '/etc/pkg.conf*' -o -path /etc/pkg.d/plain -o -name xship"

@@ -3,8 +3,7 @@ retire_conffiles() {
     conffiles_of "$package" | while read -r line; do
         case $line in *" obsolete") line=${line% *} ;; *) continue ;; esac
         path=${line% *}
-        # A file that this script names is looked after by a hook, or by another package.
-        if [ ! -f "$root$path" ] || grep -qF -- "$path" "$0" ||
+        if [ ! -f "$root$path" ] || is_named_here "$path" ||
             ! dpkg-query --listfiles "$package" | grep -qxF -- "$path"; then
             :
         elif is_unedited "$path" "${line##* }"; then
