@@ -77,9 +77,11 @@ pub fn run(
                         .help("fetch that file from the server, or from a backup"),
                 );
             } else if is_at_hand {
-                // This refuses a package that bears the signature of an earlier key.
-                let signer = update.terms.signer.as_ref();
-                problems.record(manager.read(&source, listing.file.clone(), signer));
+                if manager.signs_packages() {
+                    // This refuses a package that bears the signature of an earlier key.
+                    let signer = update.terms.signer.as_ref();
+                    problems.record(manager.read(&source, listing.file.clone(), signer));
+                }
                 update.store(place, &listing, source);
             }
             update.add(place, listing);

@@ -380,3 +380,15 @@ fn a_debug_package_goes_with_its_package() {
     let removed = folder.xship("repo remove 1.0.0 -p demo").ok();
     assert_has(&removed, &["demo-dbgsym", "demo-debuginfo"]);
 }
+
+#[test]
+#[ignore = "needs root, gpg, apt and dnf"]
+fn an_rpm_that_an_earlier_key_signed_is_not_promoted() {
+    let folder = signed("testing");
+    Keyring::plain().give_to(&folder);
+    let promote = "repo promote 1.1.0 --from testing --channel stable --change-key";
+    assert_has(
+        &folder.xship(promote).fails(),
+        &["is not signed with the key"],
+    );
+}
