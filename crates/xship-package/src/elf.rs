@@ -5,7 +5,7 @@ use std::fs::File;
 
 use camino::Utf8Path;
 use object::elf::{self, FileHeader32, FileHeader64};
-use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Sym};
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, FileKind, Object, ReadCache, ReadRef};
 use xship_base::error::{Context, Error, Result};
 
@@ -31,8 +31,10 @@ pub fn is_glibc(soname: &str) -> bool {
 
 #[derive(Debug, Default)]
 pub struct Elf {
-    /// `None` for a machine or ABI that xship does not release for.
+    /// `None` for a machine or ABI that xship does not release for. Any 32-bit ARM is armhf.
     pub arch: Option<Arch>,
+    /// Whether it says that it has ARM instructions which an ARMv6 processor lacks.
+    needs_armv7: bool,
     pub interpreter: Option<String>,
     pub soname: Option<String>,
     /// Its RUNPATH, else its RPATH.
@@ -78,13 +80,18 @@ impl Elf {
                     header.is_class_64(),
                     header.is_big_endian(),
                 )
-                && (*arch != Arch::Armhf || header.e_flags(endian).0 & SOFT_FLOAT == 0)
+                && (row.elf_machine != elf::EM_ARM.0 || header.e_flags(endian).0 & SOFT_FLOAT == 0)
         };
         let mut facts = Self {
             arch: Arch::ALL.into_iter().find(is_for),
             build_id: file.build_id()?.map(hex::encode),
             ..Self::default()
         };
+        if facts.arch == Some(Arch::Armhf) {
+            // 8 is ARMv6T2, which has Thumb-2, and 10 is ARMv7.
+            let version = arm_version(&file).ok().flatten();
+            facts.needs_armv7 = matches!(version, Some(8 | 10..));
+        }
         for segment in file.elf_program_headers() {
             facts.interpreter =
                 facts
@@ -172,9 +179,24 @@ impl Elf {
             .max()
     }
 
+    /// Whether every machine of the architecture can load it.
+    pub fn runs_on(&self, arch: Arch) -> bool {
+        match arch {
+            Arch::Armv6 => self.arch == Some(Arch::Armhf) && !self.needs_armv7,
+            _ => self.arch == Some(arch),
+        }
+    }
+
     /// Refuses a file that would not run on the target. `name` is how messages call it.
     pub fn check(&self, name: &str, target: &Target) -> Result<()> {
-        if self.arch != Some(target.arch) {
+        if target.arch == Arch::Armv6 && self.needs_armv7 {
+            let message = format!("{name} is built for ARMv7, so it would crash on armv6");
+            return Err(Error::new(message).help(
+                "Debian's armhf compilers and libraries are for ARMv7; link with zig, and choose \
+                 each architecture's file with `{{ arch }}` in `src`",
+            ));
+        }
+        if !self.runs_on(target.arch) {
             let found = self
                 .arch
                 .map_or("another machine".to_owned(), |arch| arch.to_string());
@@ -198,11 +220,39 @@ impl Elf {
                 ))
                 .help(format!(
                     "link it for the older glibc, as linker = \"zig\" does, or \
-                                   set glibc = \"{needed}\" under [arch.{}]",
-                    target.arch
+                                   set glibc = \"{needed}\" under {}",
+                    target.table()
                 )))
             }
             _ => Ok(()),
         }
     }
+}
+
+/// The value of `Tag_CPU_arch` among an ARM file's build attributes.
+fn arm_version<'data, H: FileHeader<Endian = Endianness>, R: ReadRef<'data>>(
+    file: &ElfFile<'data, H, R>,
+) -> object::Result<Option<u64>> {
+    let endian = file.endian();
+    let mut sections = file.elf_section_table().iter();
+    let Some(section) = sections.find(|it| it.sh_type(endian) == elf::SHT_ARM_ATTRIBUTES) else {
+        return Ok(None);
+    };
+    let mut vendors = section.attributes(endian, file.data())?.subsections()?;
+    while let Some(vendor) = vendors.next()? {
+        let standard = vendor.vendor() == b"aeabi";
+        let Some(whole_file) = vendor.subsubsections().next()?.filter(|_| standard) else {
+            continue;
+        };
+        let mut attributes = whole_file.attributes();
+        while let Some(tag) = attributes.read_tag()? {
+            match tag {
+                6 => return attributes.read_integer().map(Some),
+                // The processor's names, and the version of the ABI.
+                4 | 5 | 67 => drop(attributes.read_string()?),
+                _ => drop(attributes.read_integer()?),
+            }
+        }
+    }
+    Ok(None)
 }

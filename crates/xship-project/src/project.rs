@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
 use xship_base::report::Reporter;
+use xship_package::model::Variant;
 
 use crate::config::pins::Pins;
 use crate::config::{Config, Document};
@@ -18,7 +19,7 @@ pub struct Session<'a> {
     pub dir: Utf8PathBuf,
     /// `--config`, from `dir`.
     pub config: Option<Utf8PathBuf>,
-    /// `--variant`, for other tools' metadata.
+    /// `--variant`: builds of the config, or variants of other tools' metadata.
     pub variants: Vec<String>,
     pub offline: bool,
     pub jobs: Option<usize>,
@@ -38,6 +39,8 @@ pub struct Project {
     pub imported: bool,
     /// What there is to say of the metadata that the packages were imported from.
     pub notes: Vec<Note>,
+    /// The builds that `--variant` chooses. If empty, all.
+    pub variants: Vec<Variant>,
 }
 
 impl Project {
@@ -76,11 +79,28 @@ impl Project {
             pins,
             imported: false,
             notes: Vec::new(),
+            variants: Vec::new(),
         };
+        let has_builds = !project.config.variant.is_empty() || !project.config.package.is_empty();
+        let mut others = Vec::new();
+        for name in &session.variants {
+            match project.config.variant_named(name) {
+                Ok(variant) if has_builds => project.variants.push(variant),
+                Err(error) if !project.config.variant.is_empty() => {
+                    others.push((name.clone(), Some(error)));
+                }
+                _ => others.push((name.clone(), None)),
+            }
+        }
+        let (others, unknown): (Vec<_>, Vec<_>) = others.into_iter().unzip();
+        let unknown = unknown.into_iter().flatten().reduce(Error::and);
         if project.config.package.is_empty() {
-            problems.record(project.import(&session.variants));
+            let imported = project.import(&others);
             project.imported = !project.config.package.is_empty();
-        } else if !session.variants.is_empty() {
+            problems.record(imported.map_err(|error| unknown.unwrap_or(error)));
+        } else if let Some(error) = unknown {
+            problems.push(error);
+        } else if !others.is_empty() {
             let name = &project.config.source.name;
             problems.push(
                 Error::new(format!(
@@ -88,8 +108,8 @@ impl Project {
                     the packages"
                 ))
                 .help(
-                    "keep a config for each variant: `xship init --variant NAME \
-                        --config FILE` writes one",
+                    "add a table [variant.NAME], or keep a config for each variant: `xship init \
+                     --variant NAME --config FILE` writes one",
                 ),
             );
         }

@@ -25,7 +25,7 @@ pub struct Global {
     /// Read this file instead of build/release.toml
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<Utf8PathBuf>,
-    /// Use this variant of the cargo-deb and cargo-generate-rpm metadata
+    /// Only these builds; or use this variant of cargo-deb's or cargo-generate-rpm's metadata
     #[arg(long = "variant", value_name = "NAME", global = true)]
     #[arg(value_delimiter = ',')]
     variants: Vec<String>,

@@ -73,22 +73,29 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Arches {
-    /// Only these architectures: amd64, armhf, arm64, ppc64le, s390x
+    /// Only these architectures: amd64, armhf, arm64, ppc64le, s390x, i386, armv6, riscv64
     #[arg(long = "arch", value_name = "A,B", value_delimiter = ',')]
     #[arg(value_parser = parsed(str::parse::<Arch>))]
     list: Vec<Arch>,
-    /// The architecture that the config builds for this Rust target
+    /// Only what the config builds for this Rust target
     #[arg(long = "target", value_name = "TRIPLE")]
     triples: Vec<String>,
 }
 
 impl Arches {
-    fn resolve(mut self, session: &Session) -> Result<Vec<Arch>> {
-        for triple in self.triples {
-            self.list
-                .push(plan::arch_of_triple(session, triple.trim())?);
+    /// A request that chooses builds, and nothing else.
+    fn resolve(self, session: &Session) -> Result<Request> {
+        let mut request = Request::default();
+        for triple in &self.triples {
+            for build in plan::builds_of_triple(session, triple.trim())? {
+                request.arches.push(build.arch);
+                request
+                    .variants
+                    .extend(self.list.is_empty().then_some(build.variant));
+            }
         }
-        Ok(self.list)
+        request.arches.extend(self.list);
+        Ok(request)
     }
 }
 
@@ -176,14 +183,13 @@ impl ReleaseArgs {
             );
         }
         let request = Request {
-            arches: self.arches.resolve(session)?,
             formats: only.map_or(self.formats, |format| vec![format]),
             packages: self.packages,
             version: self.version,
             snapshot: self.snapshot,
             compression: self.compression,
             needs_env: true,
-            ..Request::default()
+            ..self.arches.resolve(session)?
         };
         Ok(release::Options {
             request,
@@ -236,19 +242,19 @@ impl Command {
                 cargo,
                 arguments,
             } => {
-                let arches = arches.resolve(session)?;
+                let builds = arches.resolve(session)?;
                 let arguments = [cargo.into_arguments(), arguments].concat();
-                let verdicts = test::run(session, arches, &packages, &arguments, console.json)?;
+                let verdicts = test::run(session, &builds, &packages, &arguments, console.json)?;
                 let line = |verdict: &test::Verdict| {
                     let word = if verdict.passed { "passed" } else { "FAILED" };
-                    format!("{}: {word}\n", verdict.arch)
+                    format!("{}: {word}\n", verdict.variant.on(verdict.arch))
                 };
                 console.result(&json!({ "tests": verdicts }), || {
                     verdicts.iter().map(line).collect()
                 });
                 verdicts.iter().all(|verdict| verdict.passed)
             }
-            Self::Doctor(arches) => doctor(session, console, arches.resolve(session)?)?,
+            Self::Doctor(arches) => doctor(session, console, &arches.resolve(session)?)?,
         };
         Ok(ExitCode::from(u8::from(!passed)))
     }
@@ -261,7 +267,7 @@ fn list(session: &Session, console: &Console, (out, manifest): (Utf8PathBuf, Man
         rows.push(vec![
             folder.join(&artifact.path).into(),
             artifact.format.to_string(),
-            artifact.arch.to_string(),
+            format!("{}{}", artifact.arch, artifact.variant.suffix()),
             HumanBytes(artifact.size).to_string(),
         ]);
     }
@@ -269,8 +275,8 @@ fn list(session: &Session, console: &Console, (out, manifest): (Utf8PathBuf, Man
     true
 }
 
-fn doctor(session: &Session, console: &Console, arches: Vec<Arch>) -> Result<bool> {
-    let findings = doctor::run(session, arches)?;
+fn doctor(session: &Session, console: &Console, builds: &Request) -> Result<bool> {
+    let findings = doctor::run(session, builds)?;
     let ready = findings.iter().all(|it| it.status != Status::Missing);
     let report = json!({ "ready": ready, "checks": findings });
     let mut rows = Vec::new();

@@ -8,10 +8,9 @@ use xship_build::toolchain::rust::Rust;
 use xship_build::toolchain::stdlib::{self, Std};
 use xship_build::toolchain::zig::{self, Zig};
 use xship_build::toolchain::{Purpose, check, emulator};
-use xship_package::model::{Arch, Linker, Target};
+use xship_package::model::{Linker, Target};
+use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
-
-use super::plan::targets;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,9 +51,9 @@ impl Finding {
     }
 }
 
-pub fn run(session: &Session, arches: Vec<Arch>) -> Result<Vec<Finding>> {
+pub fn run(session: &Session, builds: &Request) -> Result<Vec<Finding>> {
     let project = Project::load(session)?;
-    let targets = targets(&project, arches)?;
+    let targets = plan::targets(&project, builds)?;
     let cache = Cache::locate()?;
     let fetchable = if session.offline {
         Status::Missing
@@ -117,7 +116,7 @@ fn for_target(
     target: &Target,
     fetchable: Status,
 ) -> Vec<Finding> {
-    let Target { arch, triple, .. } = target;
+    let (build, triple) = (target.id(), &target.triple);
     let rust = match Rust::probe(project.root(), target.toolchain.as_deref()) {
         Ok(rust) => rust,
         Err(error) => {
@@ -126,7 +125,7 @@ fn for_target(
                 None => ("install Rust", Status::Missing),
             };
             let error = Err(error.help(help));
-            return vec![Finding::new(format!("{arch} compiler"), error, status)];
+            return vec![Finding::new(format!("{build} compiler"), error, status)];
         }
     };
     let compiler = check(project, &rust, target, Purpose::Release).map(|(_, gcc)| {
@@ -146,8 +145,8 @@ fn for_target(
     let runner = emulator::runner(session, project, target)
         .map(|runner| runner.map_or("needs no emulator".to_owned(), |words| words.join(" ")));
     vec![
-        Finding::new(format!("{arch} compiler"), compiler, Status::Missing),
-        Finding::new(format!("{arch} std"), std, fetchable),
-        Finding::new(format!("{arch} tests"), runner, Status::Optional),
+        Finding::new(format!("{build} compiler"), compiler, Status::Missing),
+        Finding::new(format!("{build} std"), std, fetchable),
+        Finding::new(format!("{build} tests"), runner, Status::Optional),
     ]
 }

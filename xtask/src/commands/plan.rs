@@ -1,10 +1,8 @@
 //! Says what a release would make, and for which targets, without building anything.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 use xship_base::error::{Error, Result};
-use xship_package::model::{Arch, Target};
+use xship_package::model::{Arch, BuildId, Target};
 use xship_project::plan::{self, Request, view};
 use xship_project::preflight;
 use xship_project::project::{Project, Session};
@@ -21,23 +19,25 @@ pub fn run(session: &Session, mut request: Request, matrix: bool) -> Result<Valu
     Ok(view::json(&project, &request, &plan))
 }
 
-pub fn targets(project: &Project, arches: Vec<Arch>) -> Result<BTreeMap<Arch, Target>> {
-    let request = Request {
-        arches,
-        ..Request::default()
-    };
-    plan::targets(project, &request)
-}
-
-/// The architecture that the config builds for a Rust target.
-pub fn arch_of_triple(session: &Session, triple: &str) -> Result<Arch> {
+/// The builds that the config makes for a Rust target.
+pub fn builds_of_triple(session: &Session, triple: &str) -> Result<Vec<BuildId>> {
     let is_musl = |arch: &Arch| arch.row().musl_target == triple;
     let musl = Arch::ALL.into_iter().find(is_musl);
     let arch = musl.map_or_else(|| triple.parse(), Ok)?;
-    let built = &targets(&Project::load(session)?, vec![arch])?[&arch].triple;
-    if built == triple || musl.is_none() && triple != arch.row().gnu_target {
-        return Ok(arch);
+    let request = Request {
+        arches: vec![arch],
+        ..Request::default()
+    };
+    let targets = plan::targets(&Project::load(session)?, &request)?;
+    let is_only_an_arch = musl.is_none() && triple != arch.row().gnu_target;
+    let fitting = targets
+        .values()
+        .filter(|it| is_only_an_arch || it.triple == triple);
+    let ids: Vec<BuildId> = fitting.map(Target::id).collect();
+    if !ids.is_empty() {
+        return Ok(ids);
     }
+    let built = targets.values().next().map_or("nothing", |it| &it.triple);
     Err(Error::new(format!(
         "the config builds {arch} for {built}, not for {triple}"
     ))

@@ -5,22 +5,23 @@ use std::process::Stdio;
 use serde::Serialize;
 use xship_base::error::{Context, Problems, Result};
 use xship_build::toolchain::{self, Purpose, emulator};
-use xship_package::model::Arch;
+use xship_package::model::{Arch, Variant};
+use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::lock;
-
-use super::plan::targets;
 
 #[derive(Serialize)]
 pub struct Verdict {
     pub arch: Arch,
+    #[serde(skip_serializing_if = "Variant::is_default")]
+    pub variant: Variant,
     pub passed: bool,
 }
 
 /// `arguments` go to `cargo test`. The tests print to stdout unless `stdout_is_taken`.
 pub fn run(
     session: &Session,
-    arches: Vec<Arch>,
+    builds: &Request,
     crates: &[String],
     arguments: &[String],
     stdout_is_taken: bool,
@@ -28,7 +29,7 @@ pub fn run(
     let project = Project::load(session)?;
     let workspace = &project.workspace;
     lock::check(project.root())?;
-    let targets = targets(&project, arches)?;
+    let targets = plan::targets(&project, builds)?;
     let mut problems = Problems::default();
     let runners: Vec<_> = targets
         .values()
@@ -46,7 +47,7 @@ pub fn run(
     let mut verdicts = Vec::new();
     for (toolchain, runner) in toolchains.values().zip(runners) {
         let target = &toolchain.target;
-        session.reporter.status("Testing", target.arch.to_string());
+        session.reporter.status("Testing", target.id().to_string());
         let mut command = toolchain.cargo("test", &[]);
         if let Some(runner) = runner {
             command.arg(format!(
@@ -55,15 +56,14 @@ pub fn run(
                 toml::Value::from(runner)
             ));
         }
-        let all = workspace
-            .products()
-            .map(|krate| krate.name.to_string())
-            .filter(|_| crates.is_empty());
+        let all = workspace.products().map(|krate| krate.name.to_string());
+        let all = all.filter(|_| crates.is_empty());
+        let names: Vec<String> = all.chain(crates.iter().cloned()).collect();
+        command.args(plan::variant_flags(&project, target, &names)?);
         let for_cargo = arguments.iter().take_while(|word| *word != "--");
         let (for_cargo, for_tests) = arguments.split_at(for_cargo.count());
-        let names = all.chain(crates.iter().cloned());
         command
-            .args(names.map(|name| format!("--package={name}")))
+            .args(names.iter().map(|name| format!("--package={name}")))
             .args(for_cargo.iter().filter(|word| !toolchain.passes(word)))
             .args(for_tests);
         if stdout_is_taken {
@@ -71,6 +71,7 @@ pub fn run(
         }
         verdicts.push(Verdict {
             arch: target.arch,
+            variant: target.variant,
             passed: command.status().context(|| "cannot run cargo")?.success(),
         });
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_base::files;
 use xship_build::toolchain::Record;
-use xship_package::model::{Arch, Format, PackageArch, Reference};
+use xship_package::model::{BuildId, Format, PackageArch, Reference, Variant};
 use xship_project::plan::Asked;
 
 pub const MANIFEST: &str = "manifest.json";
@@ -35,9 +35,9 @@ pub struct Manifest {
     pub time: u32,
     /// What the runs were asked for, by which `merge` tells that a part is missing.
     #[serde(default)]
-    pub covers: BTreeMap<Arch, Asked>,
+    pub covers: BTreeMap<BuildId, Asked>,
     #[serde(default)]
-    pub toolchains: BTreeMap<Arch, Record>,
+    pub toolchains: BTreeMap<BuildId, Record>,
     pub artifacts: Vec<Artifact>,
     /// The provenance and the signatures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -51,6 +51,8 @@ pub struct Artifact {
     pub package: String,
     pub version: Version,
     pub arch: PackageArch,
+    #[serde(default, skip_serializing_if = "Variant::is_default")]
+    pub variant: Variant,
     pub size: u64,
     pub sha256: String,
     /// For an image, the names to push it under, in the order to push them.
@@ -140,6 +142,7 @@ impl Manifest {
             new.path == old.path
                 || new.format != Format::Bin
                     && (&new.package, new.format, new.arch) == (&old.package, old.format, old.arch)
+                    && new.variant == old.variant
         };
         let mut kept = std::mem::take(&mut earlier.artifacts);
         kept.retain(|old| !self.artifacts.iter().any(|new| supersedes(new, old)));
@@ -151,13 +154,11 @@ impl Manifest {
     /// Adds everything that another run of the release records, except its files.
     pub fn absorb_facts(&mut self, other: &Self) {
         self.dirty |= other.dirty;
-        for (arch, record) in &other.toolchains {
-            self.toolchains
-                .entry(*arch)
-                .or_insert_with(|| record.clone());
+        for (id, record) in &other.toolchains {
+            self.toolchains.entry(*id).or_insert_with(|| record.clone());
         }
-        for (arch, asked) in &other.covers {
-            let own = self.covers.entry(*arch).or_default();
+        for (id, asked) in &other.covers {
+            let own = self.covers.entry(*id).or_default();
             for (format, packages) in asked {
                 own.entry(*format)
                     .or_default()

@@ -101,6 +101,7 @@ impl OutputWriter {
             package: id.name.to_string(),
             version: id.version.semver.clone(),
             arch: id.arch,
+            variant: id.variant,
             size: 0,
             sha256: String::new(),
             references: Vec::new(),
@@ -159,7 +160,8 @@ impl OutputWriter {
                 let covering = earlier
                     .covers
                     .iter_mut()
-                    .filter(|(arch, _)| lost.arch.one().is_none_or(|own| own == **arch));
+                    .filter(|(id, _)| id.variant == lost.variant)
+                    .filter(|(id, _)| lost.arch.one().is_none_or(|own| own == id.arch));
                 covering.for_each(|(_, asked)| drop(asked.remove(&lost.format)));
             }
             manifest.absorb(earlier);

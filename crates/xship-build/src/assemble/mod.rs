@@ -126,8 +126,8 @@ impl Assembler<'_> {
         else {
             return Ok((loaded, None));
         };
-        match spec.id.arch.one() {
-            Some(arch) => elf.check(&name(), &self.plan.targets[&arch])?,
+        match spec.id.build() {
+            Some(build) => elf.check(&name(), &self.plan.targets[&build])?,
             None => {
                 return Err(Error::new(format!(
                     "{} is a compiled program, in the architecture-independent package {}",

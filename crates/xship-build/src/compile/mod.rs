@@ -66,7 +66,7 @@ pub fn build(
     const TASK: &str = "Compiling";
     let reporter = session.reporter;
     let bins = &batch[0].build.bins;
-    let arches: Vec<String> = batch.iter().map(|job| job.build.arch.to_string()).collect();
+    let arches: Vec<String> = batch.iter().map(|job| job.build.id().to_string()).collect();
     let what = format!(
         "{} for {}",
         bins.iter().cloned().collect::<Vec<_>>().join(", "),

@@ -40,7 +40,7 @@ impl Loader<'_> {
         let Some(program) = self.open(path)? else {
             return Ok(());
         };
-        if program.elf.arch != Some(self.arch) {
+        if !program.elf.runs_on(self.arch) {
             return Err(Error::new(format!("{path} is built for another machine"))
                 .help("check that the base's programs are for the platform that it names"));
         }
@@ -49,7 +49,7 @@ impl Loader<'_> {
         };
         let loader = self
             .open(&interpreter)?
-            .filter(|loader| loader.elf.arch == Some(self.arch));
+            .filter(|loader| loader.elf.runs_on(self.arch));
         let loader = loader.ok_or_else(|| self.no_loader(path, &interpreter))?;
         let is_musl = interpreter.contains("ld-musl");
         let system = self.system_folders(&interpreter);
@@ -96,7 +96,7 @@ impl Loader<'_> {
                     .chain(system.iter().map(|folder| within(folder)));
                 let library = paths
                     .filter_map(|path| self.open(&path).ok()?)
-                    .find(|library| library.elf.arch == Some(self.arch));
+                    .find(|library| library.elf.runs_on(self.arch));
                 let library = library.ok_or_else(|| {
                     Error::new(format!(
                         "{} needs {soname}, which is not where the image's loader looks",

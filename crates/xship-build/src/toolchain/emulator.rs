@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use xship_base::error::{Error, Result};
 use xship_base::process::Call;
-use xship_package::model::{Libc, Target};
+use xship_package::model::{Arch, Libc, Target};
 use xship_project::project::{Project, Session};
 
 use super::rust::Rust;
@@ -49,7 +49,10 @@ pub fn runner(
         );
     }
     if target.libc == Libc::Musl || config.cargo.build_variable("QEMU_LD_PREFIX").is_some() {
-        return Ok(Some(vec![qemu]));
+        // Debian's own C library is for ARMv7, so only here can QEMU be held to ARMv6.
+        let processor = ["-cpu", "arm1176"].map(str::to_owned).into_iter();
+        let processor = processor.filter(|_| target.arch == Arch::Armv6);
+        return Ok(Some([qemu].into_iter().chain(processor).collect()));
     }
     let libraries = format!("/usr/{}", row.gnu_triple);
     if !Utf8Path::new(&libraries).join("lib/libc.so.6").exists() {

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use xship_base::cache::Cache;
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::report::Reporter;
-use xship_package::model::{Arch, Libc, Linker, Target};
+use xship_package::model::{BuildId, Libc, Linker, Target};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::workspace::lock::{self, Lock};
@@ -70,7 +70,7 @@ pub fn run_as_helper(args: &[OsString], reporter: &dyn Reporter) -> Option<Resul
         .or_else(|| zig::run_as_helper(args, reporter))
 }
 
-/// What was really used for an architecture, as the manifest records it.
+/// What was really used for a build, as the manifest records it.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Record {
     pub target: String,
@@ -95,7 +95,7 @@ pub fn provide<'a>(
     project: &Project,
     targets: impl Iterator<Item = &'a Target>,
     target_dir: &Utf8Path,
-) -> Result<BTreeMap<Arch, Toolchain>> {
+) -> Result<BTreeMap<BuildId, Toolchain>> {
     provide_for(Purpose::Release, session, project, targets, target_dir)
 }
 
@@ -105,7 +105,7 @@ pub fn provide_for<'a>(
     project: &Project,
     targets: impl Iterator<Item = &'a Target>,
     target_dir: &Utf8Path,
-) -> Result<BTreeMap<Arch, Toolchain>> {
+) -> Result<BTreeMap<BuildId, Toolchain>> {
     let _timer = session.reporter.time("Find the toolchains");
     let (cache, root) = (Cache::locate()?, project.root());
     let mut problems = Problems::default();
@@ -137,7 +137,6 @@ pub fn provide_for<'a>(
             std::env::current_exe().context(|| "cannot find xship's own executable")?,
         ));
     }
-    let folders = FOLDERS.map(|name| target_dir.join(name));
     let mut toolchains = BTreeMap::new();
     let color = if session.color { "always" } else { "never" };
     let mut arguments = vec![format!("--color={color}")];
@@ -149,6 +148,13 @@ pub fn provide_for<'a>(
         else {
             continue;
         };
+        // In one folder, each variant would have the next compile everything again.
+        let target_dir = &if target.variant.is_default() {
+            target_dir.to_owned()
+        } else {
+            target_dir.join("variants").join(target.variant.as_str())
+        };
+        let folders = FOLDERS.map(|name| target_dir.join(name));
         let remaps = flags::remaps(root, &folders, &cache.root, &rust);
         let zig = zig.clone().filter(|_| target.linker == Linker::Zig);
         let (mut environment, own_environment) =
@@ -183,7 +189,7 @@ pub fn provide_for<'a>(
             std,
             zig,
         };
-        toolchains.insert(target.arch, toolchain);
+        toolchains.insert(target.id(), toolchain);
     }
     problems.finish().map(|()| toolchains)
 }
@@ -346,7 +352,8 @@ impl Toolchain {
 
     pub fn can_share_a_run(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.target, &other.target);
-        ours.arch != theirs.arch
+        ours.triple != theirs.triple
+            && ours.variant == theirs.variant
             && (&ours.toolchain, ours.linker) == (&theirs.toolchain, theirs.linker)
             && (&self.rustflags, &self.environment) == (&other.rustflags, &other.environment)
     }

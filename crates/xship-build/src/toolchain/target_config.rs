@@ -13,6 +13,8 @@ pub struct TargetConfig {
     pub cargo: CargoConfig,
     /// The `[target]` tables that apply: the triple's, then each `cfg(...)` that holds.
     tables: Vec<String>,
+    /// The variant's, which come after Cargo's.
+    more_rustflags: Vec<Setting>,
 }
 
 impl TargetConfig {
@@ -32,6 +34,10 @@ impl TargetConfig {
         let mut config = Self {
             cargo,
             tables: vec![triple.to_owned()],
+            more_rustflags: Setting::words(
+                target.rustflags.iter().map(String::as_str),
+                &format!("`rustflags` under {}", target.table()),
+            ),
         };
         if !conditions.is_empty() {
             // The flags that need no condition can make one hold, as a `target-feature` does.
@@ -53,8 +59,17 @@ impl TargetConfig {
         Ok(config)
     }
 
-    /// `rustflags` or `rustdocflags`, from the first of Cargo's four sources that has any.
+    /// `rustflags` or `rustdocflags`.
     pub fn flags(&self, key: &str) -> Vec<Setting> {
+        let mut flags = self.cargos_flags(key);
+        if key == "rustflags" {
+            flags.extend(self.more_rustflags.iter().cloned());
+        }
+        flags
+    }
+
+    /// Those of the first of Cargo's four sources that has any.
+    fn cargos_flags(&self, key: &str) -> Vec<Setting> {
         let name = key.to_uppercase();
         if let Some(encoded) = self.cargo.variable(&format!("CARGO_ENCODED_{name}")) {
             return Setting::words(encoded.text.split('\x1f'), &encoded.origin);

@@ -15,7 +15,8 @@ use crate::payload::{Packer, Store};
 /// A tarball's name without its extension, which is also its top folder.
 pub fn stem(id: &Identity) -> String {
     let version = VersionText::semver(&id.version).in_file_name;
-    format!("{}-{version}-linux-{}", id.name_in_file(), id.arch)
+    let (name, variant) = (id.name_in_file(), id.variant.suffix());
+    format!("{name}-{version}-linux-{}{variant}", id.arch)
 }
 
 pub fn write(

@@ -11,13 +11,17 @@ const COMPONENT: &str = "main";
 pub const PACKAGES: &str = "Packages";
 /// Debian's other architectures. apt complains at each update unless Release names every one that
 /// the client has added, and takes one that is named but has no list for empty.
-const OTHER_ARCHES: &str = "alpha arc armel hppa i386 ia64 loong64 m68k mips mips64el mipsel \
-                            powerpc ppc64 riscv64 sh4 sparc64 x32 amd64v3";
+const OTHER_ARCHES: &str = "alpha arc armel hppa ia64 loong64 m68k mips mips64el mipsel \
+                            powerpc ppc64 sh4 sparc64 x32 amd64v3";
 
 pub fn index(heading: &Heading, listings: &[Listing], signer: Option<&Signer>) -> Result<Files> {
     // Every architecture has a list, if an empty one, so that no client is told that it lacks
     // support.
-    let arches = [&["all"][..], &Arch::ALL.map(|arch| arch.row().deb)].concat();
+    let own = Arch::ALL.into_iter().filter(|arch| *arch != Arch::Armv6);
+    let arches: Vec<_> = ["all"]
+        .into_iter()
+        .chain(own.map(|it| it.row().deb))
+        .collect();
     let (mut files, mut sums) = (Files::new(), String::new());
     for arch in &arches {
         let folder = format!("{COMPONENT}/binary-{arch}");

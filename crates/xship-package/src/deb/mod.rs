@@ -27,8 +27,8 @@ use crate::manager::{
     Adjust, Layout, LibraryNeed, PackageManager, ScriptRules, SharedFiles, Siblings,
 };
 use crate::model::{
-    Compression, Constraint, Entry, Format, Identity, InstallPath, Interpreter, Lifecycle, Meta,
-    Mode, PackageArch, PackageName, Relation, RelationKind, Script, Scriptlet, Slot, Version,
+    Arch, Compression, Constraint, Entry, Format, Identity, InstallPath, Interpreter, Lifecycle,
+    Meta, Mode, PackageArch, PackageName, Relation, RelationKind, Script, Scriptlet, Slot, Version,
     VersionText,
 };
 use crate::package::Package;
@@ -53,11 +53,12 @@ impl PackageManager for Deb {
 
     fn file_stem(&self, id: &Identity) -> String {
         let version = version::text(&id.version).in_file_name;
-        format!(
-            "{}_{version}_{}",
-            id.name_in_file(),
-            write::arch_name(id.arch)
-        )
+        // Raspberry Pi OS calls ARMv6 armhf, as Debian does ARMv7.
+        let arch = match id.arch.one() {
+            Some(Arch::Armv6) => "armv6",
+            _ => write::arch_name(id.arch),
+        };
+        format!("{}_{version}_{arch}", id.name_in_file())
     }
 
     fn version(&self, version: &Version) -> VersionText {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use xship_base::error::{Error, Result};
 
-use super::keyword;
+use super::{BuildId, Variant, keyword};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Arch {
@@ -15,6 +15,9 @@ pub enum Arch {
     Arm64,
     Ppc64le,
     S390x,
+    I386,
+    Armv6,
+    Riscv64,
 }
 
 /// All that differs between architectures. A further one is one more row.
@@ -37,7 +40,7 @@ pub struct Row {
     pub oldest_glibc: Glibc,
 }
 
-const ROWS: [Row; 5] = [
+const ROWS: [Row; 8] = [
     Row {
         name: "amd64",
         gnu_target: "x86_64-unknown-linux-gnu",
@@ -113,15 +116,63 @@ const ROWS: [Row; 5] = [
         big_endian: true,
         oldest_glibc: Glibc(2, 17, 0),
     },
+    Row {
+        name: "i386",
+        gnu_target: "i686-unknown-linux-gnu",
+        musl_target: "i686-unknown-linux-musl",
+        deb: "i386",
+        rpm: "i686",
+        rpm_isa: "x86",
+        oci: "linux/386",
+        gnu_triple: "i686-linux-gnu",
+        qemu: "i386",
+        elf_machine: 3,
+        bits: 32,
+        big_endian: false,
+        oldest_glibc: Glibc(2, 17, 0),
+    },
+    Row {
+        name: "armv6",
+        gnu_target: "arm-unknown-linux-gnueabihf",
+        musl_target: "arm-unknown-linux-musleabihf",
+        deb: "armhf",
+        rpm: "armv6hl",
+        rpm_isa: "armv6hl",
+        oci: "linux/arm/v6",
+        gnu_triple: "arm-linux-gnueabihf",
+        qemu: "arm",
+        elf_machine: 40,
+        bits: 32,
+        big_endian: false,
+        oldest_glibc: Glibc(2, 17, 0),
+    },
+    Row {
+        name: "riscv64",
+        gnu_target: "riscv64gc-unknown-linux-gnu",
+        musl_target: "riscv64gc-unknown-linux-musl",
+        deb: "riscv64",
+        rpm: "riscv64",
+        rpm_isa: "riscv",
+        oci: "linux/riscv64",
+        gnu_triple: "riscv64-linux-gnu",
+        qemu: "riscv64",
+        elf_machine: 243,
+        bits: 64,
+        big_endian: false,
+        oldest_glibc: Glibc(2, 27, 0),
+    },
 ];
 
 impl Arch {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 8] = [
         Self::Amd64,
         Self::Armhf,
         Self::Arm64,
         Self::Ppc64le,
         Self::S390x,
+        Self::I386,
+        Self::Armv6,
+        Self::Riscv64,
     ];
     pub const DEFAULT: [Self; 4] = [Self::Amd64, Self::Armhf, Self::Arm64, Self::Ppc64le];
 
@@ -274,19 +325,35 @@ pub enum Libc {
     Musl,
 }
 
-/// How to compile for one architecture.
+/// How to compile one build.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub arch: Arch,
+    pub variant: Variant,
     pub triple: String,
     pub libc: Libc,
     pub linker: Linker,
     /// A rustup toolchain, in place of the workspace's.
     pub toolchain: Option<String>,
     pub env: BTreeMap<String, String>,
+    /// Flags for rustc, after those of Cargo's config.
+    pub rustflags: Vec<String>,
 }
 
 impl Target {
+    pub fn id(&self) -> BuildId {
+        self.variant.on(self.arch)
+    }
+
+    /// The table of the config that has the last word on it, for messages.
+    pub fn table(&self) -> String {
+        if self.variant.is_default() {
+            format!("[arch.{}]", self.arch)
+        } else {
+            format!("[variant.{}]", self.variant)
+        }
+    }
+
     pub fn glibc_floor(&self) -> Option<Glibc> {
         match self.libc {
             Libc::Glibc(floor) => floor,

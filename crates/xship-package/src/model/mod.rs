@@ -1,6 +1,7 @@
 //! The things that a release is made of. Each is valid once built, and nothing here does I/O.
 
 mod arch;
+mod build;
 mod credits;
 mod entry;
 mod format;
@@ -15,6 +16,7 @@ mod time;
 mod version;
 
 pub use arch::{Arch, Glibc, Libc, Linker, PackageArch, Target};
+pub use build::{BuildId, Variant};
 pub use credits::spdx;
 pub use entry::{Access, Entry, InstallPath, Kind, Mode, Role};
 pub use format::{Codec, Compression, Format};
@@ -26,7 +28,7 @@ pub use package::{Change, Identity, Meta, Scriptlet};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
 pub use time::format_time;
-pub use version::{Scanner, Version, VersionText};
+pub use version::{Revision, Scanner, Version, VersionText};
 
 /// Gives a type that displays itself the same spelling in JSON.
 macro_rules! serialize_as_text {
@@ -50,8 +52,18 @@ macro_rules! deserialize_from_text {
     )*};
 }
 
-serialize_as_text!(Arch, Compression, Format, Glibc, Linker, Mode, PackageArch);
-deserialize_from_text!(Arch, Format, PackageArch);
+serialize_as_text!(
+    Arch,
+    BuildId,
+    Compression,
+    Format,
+    Glibc,
+    Linker,
+    Mode,
+    PackageArch,
+    Variant
+);
+deserialize_from_text!(Arch, BuildId, Format, PackageArch, Variant);
 
 /// Finds a keyword, whatever its letter case and the spaces around it.
 pub fn keyword<T: Copy>(

@@ -4,7 +4,8 @@ use semver::Version as Semver;
 use serde::Serialize;
 
 use super::{
-    Format, Interpreter, PackageArch, PackageName, Relation, Relations, ScriptFlag, Version,
+    BuildId, Format, Interpreter, PackageArch, PackageName, Relation, Relations, ScriptFlag,
+    Variant, Version,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -14,10 +15,16 @@ pub struct Identity {
     pub spelling: Option<String>,
     pub version: Version,
     pub arch: PackageArch,
+    pub variant: Variant,
     pub format: Format,
 }
 
 impl Identity {
+    /// `None` if it is for any architecture.
+    pub fn build(&self) -> Option<BuildId> {
+        Some(self.variant.on(self.arch.one()?))
+    }
+
     /// The listed name as it stands in a file's name. Forges rename a file with `+`.
     pub fn name_in_file(&self) -> String {
         self.listed_name().replace('+', "x")

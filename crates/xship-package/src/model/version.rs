@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::Serialize;
 use xship_base::error::{Error, Result};
 
+use super::Variant;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Version {
     pub epoch: u32,
@@ -121,6 +123,13 @@ impl<'a> Scanner<'a> {
 /// Debian's revision and rpm's release.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Revision(String);
+
+impl Revision {
+    /// With the variant's name after it, as in `1.el8`.
+    pub fn of(self, variant: Variant) -> Self {
+        Self(self.0 + &variant.suffix().replace(['-', '_'], "."))
+    }
+}
 
 impl Default for Revision {
     fn default() -> Self {

@@ -59,6 +59,8 @@ impl Platform {
         let own = Self::of(arch);
         let variants: &[&str] = match arch {
             Arch::Armhf => &["v7", "", "v6"],
+            Arch::Armv6 => &["v6"],
+            Arch::Riscv64 => &["", "rva20u64"],
             Arch::Arm64 => &["", "v8"],
             Arch::Amd64 => &["", "v1"],
             _ => &[""],

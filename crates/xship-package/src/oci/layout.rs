@@ -124,10 +124,15 @@ impl Layout {
 
     /// The image of each architecture that it has.
     pub fn images(&self) -> Result<Vec<Image>> {
-        Arch::ALL
-            .into_iter()
-            .filter_map(|arch| self.find(None, arch).transpose())
-            .collect()
+        let found = Arch::ALL.into_iter();
+        let found = found.filter_map(|arch| self.find(None, arch).transpose());
+        let mut images = found.collect::<Result<Vec<Image>>>()?;
+        // ARMv7 can run an ARMv6 image, but that image is not its own.
+        if let Some(armv6) = images.iter().find(|it| it.arch == Arch::Armv6).cloned() {
+            let is_it = |image: &Image| image.manifest.digest() == armv6.manifest.digest();
+            images.retain(|image| image.arch == Arch::Armv6 || !is_it(image));
+        }
+        Ok(images)
     }
 
     /// The manifests below the entries, each once.

@@ -19,7 +19,9 @@ pub struct Image {
     /// `scratch` (the default), `oci:FOLDER[:TAG]`, `oci-archive:FILE[:TAG]` or
     /// `NAME@sha256:DIGEST`.
     pub base: Option<Text>,
-    /// A subset of the release's.
+    /// The build that its programs come from. Default: `default`.
+    pub variant: Option<Text>,
+    /// A subset of that build's.
     pub arches: Option<Vec<Text>>,
     /// The program and its fixed arguments. Default, without `cmd`: the first package's only
     /// binary.

@@ -20,6 +20,7 @@ use serde::Deserialize;
 use xship_base::error::{Error, Result};
 use xship_base::git::TagPattern;
 use xship_base::template;
+use xship_package::model::Variant;
 
 pub use document::{Document, Origins, Root, Scalar, Short, Text};
 
@@ -36,6 +37,9 @@ pub struct Config {
     /// Settings for one architecture.
     #[serde(default)]
     pub arch: BTreeMap<Text, release::ArchSettings>,
+    /// Further builds, by name, beside the one named `default`.
+    #[serde(default)]
+    pub variant: BTreeMap<Text, release::VariantSettings>,
     /// The packages, by name. Default: one for each binary crate but the xtask.
     #[serde(default)]
     pub package: BTreeMap<Text, package::Package>,
@@ -59,6 +63,21 @@ pub struct Config {
 }
 
 impl Root for Config {}
+
+impl Config {
+    /// The variant that a table defines, or the default one.
+    pub fn variant_named(&self, name: &str) -> Result<Variant> {
+        let tables = self.variant.keys().filter_map(|key| key.parse().ok());
+        let known: Vec<Variant> = tables.chain([Variant::DEFAULT]).collect();
+        let found = name.parse().ok().filter(|it| known.contains(it));
+        found.ok_or_else(|| Error::unknown("variant", name, known.iter().map(|it| it.as_str())))
+    }
+
+    pub fn variant_table(&self, variant: Variant) -> Option<(&Text, &release::VariantSettings)> {
+        let mut tables = self.variant.iter().filter(|_| !variant.is_default());
+        tables.find(|(key, _)| key.trim().eq_ignore_ascii_case(variant.as_str()))
+    }
+}
 
 impl Document<Config> {
     /// `release.tag`, or its default.

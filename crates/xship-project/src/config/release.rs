@@ -1,4 +1,4 @@
-//! The `[release]` and `[arch]` tables.
+//! The `[release]`, `[arch]` and `[variant]` tables.
 
 use std::collections::BTreeMap;
 
@@ -19,10 +19,10 @@ pub struct Release {
     pub tag: Option<Text>,
     /// `Name <address>`. Default: the crate's first author.
     pub maintainer: Option<Text>,
-    /// Default: amd64, armhf, arm64 and ppc64le.
+    /// Default: amd64, armhf, arm64 and ppc64le. The others are s390x, i386, armv6 and riscv64.
     pub arches: Option<Vec<Text>>,
-    /// Any of deb, rpm, tar, bin, oci and sbom. Default: deb, rpm and tar, and oci if an image is
-    /// defined.
+    /// Any of deb, rpm, tar, bin, oci, sbom and src. Default: deb, rpm and tar, and oci if an image
+    /// is defined.
     pub formats: Option<Vec<Text>>,
     /// Whether to write provenance.intoto.json. Default: when SBOMs are made.
     pub provenance: Option<bool>,
@@ -39,21 +39,60 @@ pub struct Release {
     pub prepare: Vec<Vec<Text>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ArchSettings {
-    /// Overrides `release.linker`.
-    pub linker: Option<Text>,
-    /// Overrides `release.glibc`.
-    pub glibc: Option<Text>,
-    /// The Rust target, or `musl` for this architecture's static one.
-    pub target: Option<Text>,
-    /// The rustup toolchain to compile with.
-    pub toolchain: Option<Text>,
-    /// Environment variables for the compiler and build scripts.
-    #[serde(default)]
-    pub env: BTreeMap<Text, Scalar>,
-    /// Overrides `[vars]`.
-    #[serde(default)]
-    pub vars: BTreeMap<Text, Scalar>,
+/// Defines `[arch.NAME]` and `[variant.NAME]`, which has the same keys and more. `flatten` would
+/// lose their spans.
+macro_rules! build_tables {
+    ({ $($(#[$doc:meta])* $key:ident: $kind:ty,)* } { $($own:tt)* }) => {
+        #[derive(Debug, Default, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct ArchSettings {
+            $($(#[$doc])* pub $key: $kind,)*
+        }
+
+        /// A further build of the same architectures. Its keys override those of `[arch.NAME]`.
+        #[derive(Debug, Default, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct VariantSettings {
+            $($(#[$doc])* pub $key: $kind,)*
+            $($own)*
+        }
+
+        impl VariantSettings {
+            /// The keys that an architecture's table has too.
+            pub fn as_arch_settings(&self) -> ArchSettings {
+                ArchSettings { $($key: self.$key.clone(),)* }
+            }
+        }
+    };
+}
+
+build_tables! {
+    {
+        /// Overrides `release.linker`.
+        linker: Option<Text>,
+        /// Overrides `release.glibc`.
+        glibc: Option<Text>,
+        /// The Rust target, or `musl` for this architecture's static one.
+        target: Option<Text>,
+        /// The rustup toolchain to compile with.
+        toolchain: Option<Text>,
+        /// Environment variables for the compiler and build scripts.
+        env: BTreeMap<Text, Scalar>,
+        /// Overrides `[vars]`.
+        vars: BTreeMap<Text, Scalar>,
+    }
+    {
+        /// Default: the release's. It may name others.
+        pub arches: Option<Vec<Text>>,
+        /// Any of deb, rpm, tar, bin and sbom. Default: tar.
+        pub formats: Option<Vec<Text>>,
+        /// Default: all that have a binary.
+        pub packages: Option<Vec<Text>>,
+        /// Further Cargo features, for each package whose crate has them.
+        pub features: Vec<Text>,
+        /// Overrides the packages' `default-features`.
+        pub default_features: Option<bool>,
+        /// Further flags for rustc, one word each.
+        pub rustflags: Vec<Text>,
+    }
 }

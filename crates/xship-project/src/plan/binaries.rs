@@ -70,6 +70,7 @@ fn defaults<'a>(member: &Member<'a>) -> Vec<Binary<'a>> {
     let features: Vec<String> = table
         .features
         .iter()
+        .chain(member.variant_features)
         .map(|text| text.trim().to_owned())
         .collect();
     workspace::default_bins(krate, &features, table.default_features.unwrap_or(true))

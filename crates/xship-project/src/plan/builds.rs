@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Package as Crate;
 use serde::Serialize;
-use xship_base::error::Error;
+use xship_base::error::{Error, Result};
 use xship_package::formats::MANAGERS;
-use xship_package::model::{Arch, Format, PackageArch, PackageName};
+use xship_package::model::{Arch, BuildId, Format, PackageArch, PackageName, Variant};
 
 use super::artifact::{ArtifactSpec, Planned};
 use super::binaries::{self, Binary};
@@ -31,6 +31,8 @@ pub enum Symbols {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Build {
     pub arch: Arch,
+    #[serde(skip_serializing_if = "Variant::is_default")]
+    pub variant: Variant,
     #[serde(flatten)]
     pub options: Options,
     pub crates: BTreeSet<String>,
@@ -39,6 +41,12 @@ pub struct Build {
     /// The one crate that it is for, if it can be shared with no other.
     #[serde(skip)]
     reserved: Option<(String, Output)>,
+}
+
+impl Build {
+    pub fn id(&self) -> BuildId {
+        self.variant.on(self.arch)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -57,9 +65,10 @@ pub type Assignment = BTreeMap<(PackageName, String, String), usize>;
 pub fn assign(
     planner: &Planner,
     members: &[Member],
-    arch: Arch,
+    id: BuildId,
     builds: &mut Vec<Build>,
 ) -> Assignment {
+    let BuildId { arch, variant } = id;
     let mut assignment = Assignment::new();
     for member in members {
         let formats: Vec<_> = MANAGERS
@@ -74,6 +83,7 @@ pub fn assign(
             .collect();
         let scope = Scope::new(planner)
             .with_arch(arch)
+            .with_variant(variant)
             .with("name", &member.name);
         let features = features(&scope, member, &binaries);
         for binary in &binaries {
@@ -97,11 +107,12 @@ pub fn assign(
                 (customised || kind != Output::Program || shares_a_bin_name(planner, krate))
                     .then(|| (krate.name.to_string(), kind));
             let index = builds.iter().position(|build| {
-                build.arch == arch && build.options == options && build.reserved == reserved
+                build.id() == id && build.options == options && build.reserved == reserved
             });
             let index = index.unwrap_or_else(|| {
                 builds.push(Build {
                     arch,
+                    variant,
                     options,
                     crates: BTreeSet::new(),
                     bins: BTreeSet::new(),
@@ -177,35 +188,28 @@ fn symbols(planner: &Planner, member: &Member) -> Symbols {
 }
 
 fn features(scope: &Scope, member: &Member, binaries: &[Binary]) -> Vec<String> {
-    let check = |name: &str| {
-        // A variable may be empty on some architectures.
-        if name.is_empty()
-            || binaries.is_empty()
-            || binaries
-                .iter()
-                .any(|binary| feature_of(binary.krate, name).is_some())
-        {
-            return Ok(name.to_owned());
-        }
-        Err(Error::unknown(
-            "feature",
-            name,
-            binaries
-                .iter()
-                .flat_map(|binary| binary.krate.features.keys())
-                .collect::<BTreeSet<_>>(),
-        ))
-    };
-    member
-        .table
-        .features
-        .iter()
-        .filter_map(|text| scope.parse(text, check))
+    let crates: Vec<_> = binaries.iter().map(|binary| binary.krate).collect();
+    let own = member.table.features.iter();
+    let own = own.filter_map(|text| scope.parse(text, |name| known_feature(&crates, name)));
+    // Each of the variant's need fit only one of its packages.
+    let of_variant = member.variant_features.iter();
+    own.chain(of_variant.filter_map(|text| scope.text(text)))
         .collect()
 }
 
+/// Refuses a feature that none of the crates has.
+pub fn known_feature(crates: &[&Crate], name: &str) -> Result<String> {
+    let has_it = |krate: &&Crate| feature_of(krate, name).is_some();
+    // A variable may be empty on some architectures.
+    if name.is_empty() || crates.is_empty() || crates.iter().any(has_it) {
+        return Ok(name.to_owned());
+    }
+    let known: BTreeSet<_> = crates.iter().flat_map(|it| it.features.keys()).collect();
+    Err(Error::unknown("feature", name, known))
+}
+
 /// A feature as Cargo takes it for this crate, if it is one of the crate's or of a dependency's.
-fn feature_of(krate: &Crate, feature: &str) -> Option<String> {
+pub fn feature_of(krate: &Crate, feature: &str) -> Option<String> {
     let own = feature
         .strip_prefix(&format!("{}/", krate.name))
         .unwrap_or(feature);

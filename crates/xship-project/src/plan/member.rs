@@ -6,12 +6,16 @@ use cargo_metadata::Package as Crate;
 use xship_base::error::{Error, Result};
 use xship_base::version::parse_semver;
 use xship_package::formats::MANAGERS;
-use xship_package::model::{Format, Identity, PackageArch, PackageName, Version};
+use xship_package::model::{
+    Format, Identity, PackageArch, PackageName, Revision, Variant, Version,
+};
 
 use super::scope::{Planner, Scope};
+use super::variants::Share;
 use crate::config::package::{Merged, Package};
 use crate::config::{Scalar, Text};
 
+#[derive(Clone)]
 pub struct Member<'a> {
     pub name: PackageName,
     /// Its `[package.NAME]` key, unless it comes from Cargo's metadata alone.
@@ -22,6 +26,10 @@ pub struct Member<'a> {
     /// The crate that describes it.
     pub krate: Option<&'a Crate>,
     pub version: semver::Version,
+    /// The variant that it is being planned for.
+    pub variant: Variant,
+    pub variant_features: &'a [Text],
+    pub share: Share,
 }
 
 impl<'a> Member<'a> {
@@ -40,6 +48,9 @@ impl<'a> Member<'a> {
             table,
             krate: None,
             version: semver::Version::new(0, 0, 0),
+            variant: Variant::DEFAULT,
+            variant_features: &[],
+            share: Share::Own,
         }
     }
 
@@ -95,12 +106,22 @@ impl<'a> Member<'a> {
         // Every package has its bare binaries and its SBOM, and an image names the packages that it
         // wants.
         let always = matches!(format, Format::Bin | Format::Sbom | Format::Oci);
-        for_arch && (always || formats.is_none_or(|formats| formats.contains(&format)))
+        self.share != Share::None
+            && for_arch
+            && (always || formats.is_none_or(|formats| formats.contains(&format)))
     }
 
     pub fn identity(&self, planner: &Planner, format: Format, arch: PackageArch) -> Identity {
         let table = self.keys(format);
+        // An image takes even the packages that have no binary from its own variant.
+        let is_own = self.share == Share::Own || format == Format::Oci;
+        let variant = if is_own {
+            self.variant
+        } else {
+            Variant::DEFAULT
+        };
         let scope = self.scope(planner).with("format", format);
+        let scope = scope.with_variant(variant);
         let semver = table
             .version
             .as_ref()
@@ -118,8 +139,9 @@ impl<'a> Member<'a> {
                 .unwrap_or(0),
             semver,
             revision: revision
-                .and_then(|Scalar(text)| scope.value(text))
-                .unwrap_or_default(),
+                .and_then(|Scalar(text)| scope.value::<Revision>(text))
+                .unwrap_or_default()
+                .of(variant),
         };
         // Respelling would let a value from `env.*` slip past as a different text.
         let (real, shown) = (
@@ -153,6 +175,7 @@ impl<'a> Member<'a> {
                 .and_then(|text| scope.parse(text, |text| spelling(&self.name, text))),
             version,
             arch,
+            variant,
             format,
         }
     }

@@ -81,20 +81,18 @@ fn namesake<'a>(workspace: &'a Workspace, name: &PackageName) -> Option<&'a Crat
 
 /// The packages that `-p` names, or all.
 pub fn select(planner: &Planner, members: &[Member], asked: &[String]) -> BTreeSet<PackageName> {
-    let names = || members.iter().map(|member| &member.name);
     if asked.is_empty() {
-        return names().cloned().collect();
+        return members.iter().map(|member| member.name.clone()).collect();
     }
-    let find = |text: &String| {
-        let name = text
-            .parse()
-            .ok()
-            .filter(|name| names().any(|known| known == name));
-        planner.record(
-            name.ok_or_else(|| Error::unknown("package", text, names().map(PackageName::as_str))),
-        )
-    };
-    asked.iter().filter_map(find).collect()
+    let found = asked.iter().map(|text| planner.record(find(members, text)));
+    found.flatten().collect()
+}
+
+pub fn find(members: &[Member], text: &str) -> Result<PackageName> {
+    let names = || members.iter().map(|member| &member.name);
+    let name = text.parse().ok();
+    name.filter(|name| names().any(|known| known == name))
+        .ok_or_else(|| Error::unknown("package", text, names().map(PackageName::as_str)))
 }
 
 /// A hint for a package that holds nothing, which is most often a misspelt crate.

@@ -28,6 +28,8 @@ mod siblings;
 mod sources;
 mod spec;
 mod subject;
+mod target;
+mod variants;
 pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,7 +38,7 @@ use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
-use xship_package::model::{Arch, Format, PackageArch, Target};
+use xship_package::model::{Arch, BuildId, Format, PackageArch, Target};
 
 pub use artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Planned, Platform};
 pub use builds::{Build, Symbols};
@@ -55,10 +57,10 @@ pub struct Plan {
     pub version: Version,
     pub stamp: Stamp,
     pub prepare: Vec<Prepare>,
-    /// For each architecture that was asked for.
-    pub targets: BTreeMap<Arch, Target>,
+    /// For each build that was asked for.
+    pub targets: BTreeMap<BuildId, Target>,
     /// What was asked for, for each of them.
-    pub asked: Asked,
+    pub asked: BTreeMap<BuildId, Asked>,
     pub builds: Vec<Build>,
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
@@ -84,18 +86,22 @@ impl Plan {
         })
     }
 
-    /// The architectures that have artifacts of their own.
-    pub fn busy_arches(&self) -> BTreeSet<Arch> {
-        self.parts().filter_map(|spec| spec.id.arch.one()).collect()
+    /// The builds that have artifacts of their own.
+    pub fn busy_builds(&self) -> BTreeSet<BuildId> {
+        self.parts().filter_map(|spec| spec.id.build()).collect()
     }
 
-    /// The fewest architectures whose runs make everything.
+    /// The fewest architectures whose runs make everything. Each run makes all of its variants.
     pub fn matrix(&self) -> BTreeSet<Arch> {
-        let busy = self.busy_arches();
-        if busy.is_empty() {
-            return self.targets.keys().copied().take(1).collect();
+        let mut arches: BTreeSet<Arch> = self.busy_builds().iter().map(|id| id.arch).collect();
+        // What is for any architecture comes with any run of its variant.
+        for variant in self.artifacts.iter().map(|it| it.parts()[0].id.variant) {
+            let mut own = self.targets.keys().filter(|id| id.variant == variant);
+            if !own.clone().any(|id| arches.contains(&id.arch)) {
+                arches.extend(own.next().map(|id| id.arch));
+            }
         }
-        busy
+        arches
     }
 }
 
@@ -115,58 +121,61 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     let pending = !project.config.release.prepare.is_empty() && !request.prepared;
 
     let images = images::choose(&planner, &members, &selected, request);
-    let names: BTreeSet<String> = selected.iter().map(ToString::to_string).collect();
-    let asked = settings
-        .formats
-        .iter()
-        .map(|&format| (format, names.clone()))
-        .collect();
-
-    let mut builds = Vec::new();
-    let mut specs = Vec::new();
-    let context = spec::Context {
-        planner: &planner,
-        settings: &settings,
-        members: &members,
-        selected: &selected,
-        in_images: images
+    let mut asked = BTreeMap::new();
+    let (mut builds, mut specs, mut image_specs) = (Vec::new(), Vec::new(), Vec::new());
+    for variant in &settings.variants {
+        let members = variants::members(&planner, variant.name, &members);
+        if variant.targets.is_empty() && (variant.formats.is_empty() || !variant.name.is_default())
+        {
+            continue;
+        }
+        let images: Vec<_> = images
             .iter()
-            .flat_map(|image| image.packages.clone())
-            .collect(),
-        pending,
-    };
-    for arch in settings
-        .targets
-        .keys()
-        .copied()
-        .map(PackageArch::One)
-        .chain([PackageArch::All])
-    {
-        specs.extend(context.specs(arch, &mut builds));
+            .filter(|it| it.variant == variant.name)
+            .collect();
+        let context = spec::Context {
+            planner: &planner,
+            settings: &settings,
+            variant,
+            members: &members,
+            selected: &selected,
+            in_images: images.iter().flat_map(|it| it.packages.clone()).collect(),
+            pending,
+        };
+        let ids = variant.targets.values().map(Target::id);
+        asked.extend(ids.map(|id| (id, context.asked())));
+        let arches = variant.targets.keys().copied().map(PackageArch::One);
+        let mut own: Vec<_> = arches
+            .chain([PackageArch::All])
+            .flat_map(|arch| context.specs(arch, &mut builds))
+            .collect();
+        siblings::check(&planner, &own, |spec| context.makes(spec));
+        own.retain(|spec| context.makes(spec));
+        let is_part = |spec: &mut PackageSpec| spec.id.format == Format::Oci;
+        let parts: Vec<_> = own.extract_if(.., is_part).collect();
+        images::combine(&context, &images, &parts, &mut image_specs);
+        specs.extend(own);
     }
-    siblings::check(&planner, &specs, |spec| context.makes(spec));
-    specs.retain(|spec| context.makes(spec));
-    for manager in settings
-        .formats
-        .iter()
-        .filter_map(|format| format.manager())
-    {
+    let formats = settings.variants.iter().flat_map(|it| &it.formats);
+    let formats: Vec<Format> = formats
+        .copied()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    for manager in formats.iter().filter_map(|format| format.manager()) {
         own_scripts::check_folders(&planner, &members, manager);
     }
-    let parts: Vec<_> = specs
-        .extract_if(.., |spec| spec.id.format == Format::Oci)
-        .collect();
     layout::check_file_names(&planner, &specs);
     let planned = specs.into_iter().map(|spec| match spec.id.format {
         Format::Bin => Planned::Program(spec.artifact),
         Format::Sbom => Planned::Sbom(spec.artifact),
         _ => Planned::Package(Box::new(spec)),
     });
-    let images = images::combine(&context, &images, &parts).into_iter();
-    let artifacts: Vec<Planned> = planned.chain(images.map(Planned::Image)).collect();
+    let images = image_specs.into_iter().map(Planned::Image);
+    let artifacts: Vec<Planned> = planned.chain(images).collect();
     builds::keep_needed(&mut builds, &artifacts);
     for note in &project.notes {
-        if selected.contains(&note.package) && note.bears_on(&settings.formats, &request.formats) {
+        if selected.contains(&note.package) && note.bears_on(&formats, &request.formats) {
             match note.severity {
                 Severity::Refusal => planner.error(note.error.clone()),
                 Severity::Omission if artifacts.is_empty() => planner.error(note.error.clone()),
@@ -189,7 +198,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         version,
         stamp,
         prepare,
-        targets: settings.targets,
+        targets: settings.targets(),
         asked,
         builds,
         artifacts,
@@ -199,24 +208,58 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     }
 }
 
-/// The architectures asked for, else the config's, without reading what only compiling needs.
-pub fn arches(project: &Project, asked: &[Arch]) -> Result<Vec<Arch>> {
+/// The builds of the architectures asked for, else of the config's, without reading what only
+/// compiling needs.
+pub fn build_ids(project: &Project, asked: &[Arch]) -> Result<Vec<BuildId>> {
     let planner = Planner::new(project, Stamp::default());
-    let arches = settings::arches(&Scope::new(&planner), asked);
-    let (_, secrets, errors, _) = planner.finish();
-    errors
-        .finish()
-        .map_err(|error| error.map_text(|text| secrets.redact(text)))?;
-    Ok(arches)
+    let arches = variants::Arches::read(&Scope::new(&planner), &Request::default());
+    let of_variant = |&variant| {
+        let wanted = arches.wanted(variant, asked).into_iter();
+        wanted.map(move |arch| BuildId { variant, arch })
+    };
+    let ids = arches.chosen.iter().flat_map(of_variant).collect();
+    checked(planner).map(|()| ids)
 }
 
-/// How to compile for the architectures asked for, without planning any package.
-pub fn targets(project: &Project, request: &Request) -> Result<BTreeMap<Arch, Target>> {
+/// How to compile the builds asked for, without planning any package.
+pub fn targets(project: &Project, request: &Request) -> Result<BTreeMap<BuildId, Target>> {
     let planner = Planner::new(project, Stamp::default());
     let settings = Settings::read(&planner, request);
+    checked(planner).map(|()| settings.targets())
+}
+
+/// The flags that give Cargo a variant's features, for those of `crates` that have them.
+pub fn variant_flags(project: &Project, target: &Target, crates: &[String]) -> Result<Vec<String>> {
+    let Some((_, table)) = project.config.variant_table(target.variant) else {
+        return Ok(Vec::new());
+    };
+    let planner = Planner::new(project, Stamp::default());
+    let scope = Scope::new(&planner).with_target(target);
+    let mut flags = Vec::new();
+    for feature in table.features.iter().filter_map(|text| scope.text(text)) {
+        for krate in crates
+            .iter()
+            .filter_map(|it| project.workspace.find_crate(it))
+        {
+            flags.extend(builds::feature_of(krate, &feature).map(|own| {
+                if own.contains('/') {
+                    format!("--features={own}")
+                } else {
+                    format!("--features={}/{own}", krate.name)
+                }
+            }));
+        }
+    }
+    let without_defaults = table.default_features == Some(false);
+    flags.extend(without_defaults.then(|| "--no-default-features".to_owned()));
+    drop(scope);
+    checked(planner).map(|()| flags)
+}
+
+/// The mistakes that a planner has met.
+fn checked(planner: Planner) -> Result<()> {
     let (_, secrets, errors, _) = planner.finish();
     errors
         .finish()
-        .map_err(|error| error.map_text(|text| secrets.redact(text)))?;
-    Ok(settings.targets)
+        .map_err(|error| error.map_text(|text| secrets.redact(text)))
 }

@@ -53,9 +53,9 @@ pub fn read(subject: &Subject, members: &[Member]) -> Relations {
 /// Takes a final `[arm64 armhf]` or `[!amd64]` off a relation. `None` if that leaves `arch` out.
 pub(super) fn for_arch(text: &str, arch: PackageArch) -> Result<Option<&str>> {
     /// Debian's other architectures and systems, for which nothing is built.
-    const OTHERS: [&str; 19] = [
-        "alpha", "armel", "hppa", "hurd", "i386", "ia64", "kfreebsd", "loong64", "m68k", "mips",
-        "mips64el", "mipsel", "musl", "powerpc", "ppc64", "riscv64", "sh4", "sparc64", "x32",
+    const OTHERS: [&str; 17] = [
+        "alpha", "armel", "hppa", "hurd", "ia64", "kfreebsd", "loong64", "m68k", "mips",
+        "mips64el", "mipsel", "musl", "powerpc", "ppc64", "sh4", "sparc64", "x32",
     ];
     let Some((relation, list)) = text
         .strip_suffix(']')
@@ -69,7 +69,7 @@ pub(super) fn for_arch(text: &str, arch: PackageArch) -> Result<Option<&str>> {
     };
     let matches = |part: &str| match part {
         "any" | "linux" | "gnu" => Ok(true),
-        "arm" => Ok(arch == Arch::Armhf),
+        "arm" => Ok(matches!(arch, Arch::Armhf | Arch::Armv6)),
         _ if OTHERS.contains(&part) => Ok(false),
         _ => part.parse().map(|named: Arch| named == arch),
     };

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::worktree::Worktree;
-use xship_package::model::{Arch, Compression, Format};
+use xship_package::model::{Arch, Compression, Format, Variant};
 
 /// What the command line asks for. An empty list leaves the choice to the config.
 #[derive(Clone, Default)]
 pub struct Request {
     pub arches: Vec<Arch>,
+    /// If empty, those of the project's `--variant`.
+    pub variants: Vec<Variant>,
     pub formats: Vec<Format>,
     pub packages: Vec<String>,
     pub version: Option<Version>,

@@ -9,7 +9,7 @@ use camino::Utf8Path;
 use xship_base::error::{Error, Problems, Result, Source};
 use xship_base::stamp::Stamp;
 use xship_base::template;
-use xship_package::model::{Arch, Identity, PackageName, format_time};
+use xship_package::model::{Arch, Identity, PackageName, Target, Variant, format_time};
 use xship_package::sign;
 
 use super::quoting::Syntax;
@@ -145,10 +145,25 @@ impl<'a> Scope<'a> {
         self.with("arch", arch)
     }
 
+    /// Comes after [`Self::with_arch`], since a variant's variables outrank an architecture's.
+    pub fn with_variant(mut self, variant: Variant) -> Self {
+        if let Some((_, table)) = self.planner.project.config.variant_table(variant) {
+            self.vars.extend(named(&table.vars));
+        }
+        self.with("variant", variant)
+    }
+
+    pub fn with_target(self, target: &Target) -> Self {
+        self.with_arch(target.arch)
+            .with_variant(target.variant)
+            .with("target", &target.triple)
+    }
+
     pub fn with_package(mut self, id: &Identity, siblings: &'a [Identity]) -> Self {
         self.siblings = siblings;
         self.values.extend(package_values(id));
-        self.with("arch", id.arch)
+        self.with_variant(id.variant)
+            .with("arch", id.arch)
             .with("format_arch", id.format_arch())
             .with("format", id.format)
     }

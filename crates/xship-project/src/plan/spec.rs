@@ -1,4 +1,4 @@
-//! Puts together the specs of every package for one architecture.
+//! Puts together the specs of every package for one variant and architecture.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,12 +11,14 @@ use super::member::Member;
 use super::scope::{Planner, Scope};
 use super::settings::Settings;
 use super::subject::Subject;
-use super::{describe, documents, layout, lifecycle, members, relations, renames};
+use super::variants::{Share, VariantPlan};
+use super::{Asked, describe, documents, layout, lifecycle, members, relations, renames};
 use crate::import::{Note, Severity};
 
 pub struct Context<'a> {
     pub planner: &'a Planner<'a>,
     pub settings: &'a Settings,
+    pub variant: &'a VariantPlan,
     pub members: &'a [Member<'a>],
     pub selected: &'a BTreeSet<PackageName>,
     /// The packages that this run's images hold.
@@ -31,10 +33,10 @@ impl Context<'_> {
         let planner = self.planner;
         let assignment = arch
             .one()
-            .map(|arch| builds::assign(planner, self.members, arch, builds))
+            .map(|arch| builds::assign(planner, self.members, self.variant.name.on(arch), builds))
             .unwrap_or_default();
         let mut all = Vec::new();
-        for &format in &self.settings.formats {
+        for &format in &self.variant.formats {
             let ids: Vec<Identity> = self
                 .members
                 .iter()
@@ -57,10 +59,19 @@ impl Context<'_> {
         all
     }
 
+    /// What this run was asked to make of the variant.
+    pub fn asked(&self) -> Asked {
+        let own = self.members.iter().filter(|it| it.share == Share::Own);
+        let chosen = own.filter(|member| self.selected.contains(&member.name));
+        let names: BTreeSet<String> = chosen.map(|member| member.name.to_string()).collect();
+        let formats = self.variant.formats.iter();
+        formats.map(|&format| (format, names.clone())).collect()
+    }
+
     /// Whether this run makes the artifact.
     pub fn makes(&self, spec: &PackageSpec) -> bool {
         match &spec.stands_for {
-            Some(heir) => self.selected.contains(heir),
+            Some(heir) => self.selected.contains(heir) && spec.id.variant == self.variant.name,
             None => self.wants(&spec.id),
         }
     }
@@ -69,7 +80,7 @@ impl Context<'_> {
     fn wants(&self, id: &Identity) -> bool {
         match id.format {
             Format::Oci => self.in_images.contains(&id.name),
-            _ => self.selected.contains(&id.name),
+            _ => self.selected.contains(&id.name) && id.variant == self.variant.name,
         }
     }
 
@@ -82,8 +93,8 @@ impl Context<'_> {
         assignment: &Assignment,
     ) -> Vec<PackageSpec> {
         let mut scope = Scope::new(self.planner);
-        if let Some(target) = id.arch.one().map(|arch| &self.settings.targets[&arch]) {
-            scope = scope.with_arch(target.arch).with("target", &target.triple);
+        if let Some(target) = id.arch.one().map(|arch| &self.variant.targets[&arch]) {
+            scope = scope.with_target(target);
         }
         let subject = Subject {
             scope: scope.with_package(id, siblings),
@@ -203,7 +214,8 @@ fn split_programs(spec: PackageSpec) -> Vec<PackageSpec> {
                     }
                 })
                 .collect();
-            programs.insert(format!("bin/{}/{name}", spec.id.arch), entry.clone());
+            let (arch, variant) = (spec.id.arch, spec.id.variant.suffix());
+            programs.insert(format!("bin/{arch}{variant}/{name}"), entry.clone());
         }
     }
     programs

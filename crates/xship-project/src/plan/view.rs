@@ -11,7 +11,7 @@ use xship_base::files;
 use xship_package::model::image::{Image, Naming};
 use xship_package::model::{
     Access, Account, Arch, Compression, Entry, Format, Glibc, Identity, InstallPath, Kind, Linker,
-    PackageArch, RelationKind, Unit,
+    PackageArch, RelationKind, Unit, Variant,
 };
 
 use super::{ArtifactSpec, Build, Origin, PackageSpec, Plan, Planned, Request};
@@ -79,6 +79,8 @@ struct BuildView<'a> {
     linker: Linker,
     glibc: Option<Glibc>,
     toolchain: &'a Option<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    rustflags: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -89,6 +91,8 @@ struct ArtifactView<'a> {
     version: Version,
     full_version: String,
     arch: PackageArch,
+    #[serde(skip_serializing_if = "Variant::is_default")]
+    variant: Variant,
     /// A debug package has none.
     #[serde(flatten)]
     contents: Option<ContentsView<'a>>,
@@ -145,13 +149,14 @@ enum SourceView<'a> {
 fn whole(plan: &Plan, root: &Utf8Path) -> Value {
     let builds = plan.builds.iter().filter(|build| !build.bins.is_empty());
     let builds = builds.map(|build| {
-        let target = &plan.targets[&build.arch];
+        let target = &plan.targets[&build.id()];
         BuildView {
             build,
             target: &target.triple,
             linker: target.linker,
             glibc: target.glibc_floor(),
             toolchain: &target.toolchain,
+            rustflags: &target.rustflags,
         }
     });
     json!(PlanView {
@@ -232,6 +237,7 @@ fn named<'a>(id: &Identity, path: String) -> ArtifactView<'a> {
         version: id.version.semver.clone(),
         full_version: id.full_version(),
         arch: id.arch,
+        variant: id.variant,
         contents: None,
         image: None,
     }

@@ -11,7 +11,7 @@ use xship_base::files;
 use xship_base::git::{Git, ReleaseTag};
 use xship_base::stamp::Stamp;
 use xship_package::formats::MANAGERS;
-use xship_package::model::{Arch, Entry, Format, Identity, Kind, PackageArch};
+use xship_package::model::{Arch, Entry, Format, Identity, Kind, PackageArch, Variant};
 
 use crate::plan::{self, Origin, PackageSpec, Plan, Request};
 use crate::project::{Project, Session};
@@ -23,6 +23,8 @@ pub struct Footprint {
     /// With epoch and revision.
     pub version: String,
     format: Format,
+    #[serde(default)]
+    variant: Variant,
     /// Those on which it has just these paths.
     arches: Vec<PackageArch>,
     pub paths: BTreeMap<String, Installed>,
@@ -52,7 +54,7 @@ impl Footprint {
     pub fn fits(&self, id: &Identity) -> bool {
         let fits =
             |&arch: &PackageArch| arch == id.arch || [arch, id.arch].contains(&PackageArch::All);
-        self.format == id.format && self.arches.iter().any(fits)
+        (self.format, self.variant) == (id.format, id.variant) && self.arches.iter().any(fits)
     }
 
     fn of(spec: &PackageSpec) -> Self {
@@ -64,6 +66,7 @@ impl Footprint {
             package: spec.id.name.to_string(),
             version: spec.id.full_version(),
             format: spec.id.format,
+            variant: spec.id.variant,
             arches: vec![spec.id.arch],
             paths: paths.collect(),
         }
@@ -80,7 +83,7 @@ pub fn footprints(
     commit: &str,
     plan: &Plan,
 ) -> Result<Vec<Footprint>> {
-    let arches: Vec<Arch> = plan.targets.keys().copied().collect();
+    let arches: Vec<Arch> = plan.targets.keys().map(|id| id.arch).collect();
     let config = &project.config.source.name;
     let key = format!(
         "{} {commit} {arches:?} {config} {:?}",
@@ -118,6 +121,7 @@ pub fn footprints(
         for new in plan.packages().map(Footprint::of) {
             let is_twin = |old: &&mut Footprint| {
                 (&old.package, old.format, &old.paths) == (&new.package, new.format, &new.paths)
+                    && old.variant == new.variant
             };
             match footprints.iter_mut().find(is_twin) {
                 Some(twin) => twin.arches.extend(new.arches),

@@ -207,7 +207,8 @@ impl Upgrade<'_> {
         let (id, lifecycle) = (&self.spec.id, &self.spec.lifecycle);
         let siblings = specs.iter().filter(|spec| {
             let arches = spec.id.arch.one().zip(id.arch.one());
-            spec.id.format == id.format && arches.is_none_or(|(a, b)| a == b)
+            (spec.id.format, spec.id.variant) == (id.format, id.variant)
+                && arches.is_none_or(|(a, b)| a == b)
         });
         let is_accounted_for = |path: &str| {
             lifecycle.scripts_naming(path).next().is_some()

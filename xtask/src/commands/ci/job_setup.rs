@@ -1,5 +1,7 @@
 //! What a job needs beyond a plain checkout on the forge's stock machine.
 
+use std::collections::BTreeSet;
+
 use xship_base::error::{Context, Result};
 use xship_base::git::Git;
 use xship_package::model::{Arch, Linker};
@@ -51,18 +53,20 @@ pub fn linkers(plan: &Plan, forge: Forge) -> Option<String> {
         Forge::Github => "sudo apt-get",
         Forge::Gitlab => "apt-get",
     };
-    let compiles = |arch| {
+    let compiles = |id| {
         plan.builds
             .iter()
-            .any(|it| it.arch == arch && !it.bins.is_empty())
+            .any(|it| it.id() == id && !it.bins.is_empty())
     };
     let targets = plan.targets.values();
     // Both forges' machines are amd64.
     let crossed = targets.filter(|it| it.linker == Linker::System && it.arch != Arch::Amd64);
-    let cases: String = crossed
-        .filter(|target| compiles(target.arch))
-        .map(|target| {
-            let (arch, row) = (target.arch, target.arch.row());
+    let crossed = crossed.filter(|target| compiles(target.id()));
+    let arches: BTreeSet<Arch> = crossed.map(|target| target.arch).collect();
+    let cases: String = arches
+        .into_iter()
+        .map(|arch| {
+            let row = arch.row();
             format!(
                 "{arch}) {apt} update && {apt} install --yes g++-{} libc6-dev-{}-cross ;; ",
                 row.gnu_triple, row.deb

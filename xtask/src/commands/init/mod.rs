@@ -91,6 +91,7 @@ pub fn run(session: &Session) -> Result<Outcome> {
         pins: Document::parse(Source::new(Pins::PATH, ""), &mut Problems::default())?,
         imported: false,
         notes: Vec::new(),
+        variants: Vec::new(),
         workspace,
     };
     let pins = if is_there(Pins::PATH.into()) {

@@ -10,7 +10,7 @@ use xship_base::git::Git;
 use xship_build::assemble::Binaries;
 use xship_build::image::{Composer, Foundation};
 use xship_build::toolchain::Toolchain;
-use xship_package::model::{Arch, Identity, Libc, PackageArch};
+use xship_package::model::{Arch, BuildId, Identity, Libc, PackageArch};
 use xship_package::oci::{Archive, Image, Layout};
 use xship_project::plan::{ArtifactSpec, Plan, Planned};
 use xship_project::preflight;
@@ -38,7 +38,7 @@ impl<'a> Images<'a> {
         session: &Session,
         project: &Project,
         plan: &'a Plan,
-        toolchains: &BTreeMap<Arch, Toolchain>,
+        toolchains: &BTreeMap<BuildId, Toolchain>,
     ) -> Result<Self> {
         let mut all: BTreeMap<&str, Gathering> = BTreeMap::new();
         let mut problems = Problems::default();
@@ -62,7 +62,8 @@ impl<'a> Images<'a> {
                 base,
                 stamp: &plan.stamp,
             };
-            problems.record(composer.rehearse(toolchains.get(&arch).is_some_and(links_glibc)));
+            let toolchain = toolchains.get(&spec.id.variant.on(arch));
+            problems.record(composer.rehearse(toolchain.is_some_and(links_glibc)));
             let gathering = all.entry(&spec.path).or_default();
             gathering.composers.insert(arch, composer);
             gathering.latest = image.wants_latest
@@ -114,7 +115,7 @@ impl<'a> Images<'a> {
         {
             images.extend(
                 old.iter()
-                    .filter(|image| !plan.targets.contains_key(&image.arch))
+                    .filter(|image| !plan.targets.contains_key(&spec.id.variant.on(image.arch)))
                     .cloned(),
             );
         }

@@ -17,7 +17,7 @@ use xship_base::files::{self, FolderLock};
 use xship_build::assemble::{Assembler, Binaries};
 use xship_build::compile;
 use xship_build::toolchain::{self, Toolchain};
-use xship_package::model::{Arch, Format};
+use xship_package::model::{BuildId, Format};
 use xship_package::payload::Store;
 use xship_project::plan::{Plan, Planned, Request, Symbols};
 use xship_project::project::{Project, Session};
@@ -168,7 +168,7 @@ fn make(
         let jobs = builds.iter().map(|&(index, build)| compile::Job {
             index,
             build,
-            toolchain: &toolchains[&build.arch],
+            toolchain: &toolchains[&build.id()],
         });
         for batch in compile::batches::join(jobs.collect()) {
             if !feed.has_failed() {
@@ -186,18 +186,14 @@ fn make(
     );
     manifest.toolchains = toolchains
         .iter()
-        .map(|(arch, toolchain)| (*arch, toolchain.record()))
+        .map(|(id, toolchain)| (*id, toolchain.record()))
         .collect();
     if let Some(reason) = watch.why_dirty(&compiled)? {
         reporter.status("Dirty", plan.secrets.redact(&reason));
         manifest.dirty = true;
     }
     manifest.time = plan.stamp.time;
-    manifest.covers = plan
-        .targets
-        .keys()
-        .map(|&arch| (arch, plan.asked.clone()))
-        .collect();
+    manifest.covers = plan.asked.clone();
     manifest.artifacts = artifacts;
     let _timer = reporter.time("Write the manifest");
     let manifest = output.commit(manifest, signing)?;
@@ -208,13 +204,13 @@ fn make(
     Ok(manifest)
 }
 
-/// Only for the architectures that have something to compile.
+/// Only for the builds that have something to compile.
 fn toolchains(
     session: &Session,
     project: &Project,
     plan: &Plan,
     scratch: &Utf8Path,
-) -> Result<BTreeMap<Arch, Toolchain>> {
+) -> Result<BTreeMap<BuildId, Toolchain>> {
     let builds = || plan.builds.iter().filter(|build| !build.bins.is_empty());
     if builds().next().is_none() {
         return Ok(BTreeMap::new());
@@ -222,10 +218,10 @@ fn toolchains(
     let targets = plan
         .targets
         .values()
-        .filter(|target| builds().any(|build| build.arch == target.arch));
+        .filter(|target| builds().any(|build| build.id() == target.id()));
     let toolchains = toolchain::provide(session, project, targets, &scratch.join("cargo"))?;
     builds()
         .filter(|build| build.options.symbols == Symbols::Split)
-        .try_for_each(|build| toolchains[&build.arch].check_objcopy())?;
+        .try_for_each(|build| toolchains[&build.id()].check_objcopy())?;
     Ok(toolchains)
 }

@@ -1,4 +1,4 @@
-//! A CycloneDX 1.6 bill of materials for one package and architecture.
+//! A CycloneDX 1.6 bill of materials for one package and build.
 
 mod crates;
 
@@ -10,7 +10,7 @@ use xship_base::digest::hash_bytes;
 use xship_base::error::{Error, Result};
 use xship_build::toolchain::Toolchain;
 use xship_package::Package;
-use xship_package::model::{Arch, spdx};
+use xship_package::model::{BuildId, spdx};
 use xship_package::oci::config::timestamp;
 use xship_project::plan::{ArtifactSpec, Origin, Plan};
 use xship_project::project::Project;
@@ -24,7 +24,7 @@ const STD: &str = "rust-std";
 pub struct Sboms<'a> {
     project: &'a Project,
     plan: &'a Plan,
-    toolchains: &'a BTreeMap<Arch, Toolchain>,
+    toolchains: &'a BTreeMap<BuildId, Toolchain>,
     offline: bool,
     /// For each of the plan's builds, asked of Cargo when it is first wanted.
     graphs: Vec<OnceLock<Result<Graph>>>,
@@ -41,7 +41,7 @@ impl<'a> Sboms<'a> {
     pub fn new(
         project: &'a Project,
         plan: &'a Plan,
-        toolchains: &'a BTreeMap<Arch, Toolchain>,
+        toolchains: &'a BTreeMap<BuildId, Toolchain>,
         offline: bool,
     ) -> Self {
         Self {
@@ -79,6 +79,11 @@ impl<'a> Sboms<'a> {
             "description": meta.summary,
             "purl": format!("pkg:generic/{name}@{version}?arch={}", id.arch),
         });
+        if !id.variant.is_default() {
+            let purl = format!("pkg:generic/{name}@{version}?arch={}", id.arch);
+            root["purl"] = json!(format!("{purl}&variant={}", id.variant));
+            root["properties"] = json!([{ "name": "xship:variant", "value": id.variant }]);
+        }
         add_license(&mut root, meta.spdx_license());
         add_address(
             &mut root,
@@ -113,7 +118,7 @@ impl<'a> Sboms<'a> {
 
     fn add_linked(&self, bill: &mut Bill, program: &str, index: usize, bin: &str) -> Result<()> {
         let build = &self.plan.builds[index];
-        let toolchain = &self.toolchains[&build.arch];
+        let toolchain = &self.toolchains[&build.id()];
         let graph = self.graphs[index]
             .get_or_init(|| Graph::read(self.project.root(), toolchain, build, self.offline));
         let graph = graph.as_ref().map_err(Error::clone)?;

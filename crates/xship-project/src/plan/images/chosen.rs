@@ -4,11 +4,12 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use xship_base::error::Error;
-use xship_package::model::{Arch, Format, PackageName};
+use xship_package::model::{Arch, Format, PackageName, Variant};
 
 use super::dependencies::Dependencies;
 use crate::config::{self, Text};
 use crate::plan::member::Member;
+use crate::plan::members;
 use crate::plan::request::Request;
 use crate::plan::scope::{Planner, Scope};
 
@@ -17,6 +18,7 @@ pub struct Chosen<'a> {
     pub key: &'a Text,
     pub name: PackageName,
     pub table: &'a config::image::Image,
+    pub variant: Variant,
     /// The packages that the table names.
     pub listed: Vec<PackageName>,
     /// Those, and then what they depend on.
@@ -43,14 +45,7 @@ pub fn choose<'a>(
         )));
     }
     let scope = Scope::new(planner);
-    let known = || members.iter().map(|member| &member.name);
-    let find = |text: &str| {
-        let name = text
-            .parse()
-            .ok()
-            .filter(|name| known().any(|known| known == name));
-        name.ok_or_else(|| Error::unknown("package", text, known().map(PackageName::as_str)))
-    };
+    let find = |text: &str| members::find(members, text);
     let dependencies =
         LazyCell::new(|| Arch::ALL.map(|arch| (arch, Dependencies::read(planner, members, arch))));
     let mut chosen: Vec<Chosen> = Vec::new();
@@ -88,11 +83,16 @@ pub fn choose<'a>(
             .map(|(arch, all)| (*arch, all.with_needed(&listed)))
             .collect();
         let packages: BTreeSet<_> = held.values().flatten().cloned().collect();
-        if !packages.is_disjoint(selected) {
+        let variant = match &table.variant {
+            Some(text) => scope.parse(text, |text| config.variant_named(text)),
+            None => Some(Variant::DEFAULT),
+        };
+        if let Some(variant) = variant.filter(|_| !packages.is_disjoint(selected)) {
             chosen.push(Chosen {
                 key,
                 name,
                 table,
+                variant,
                 listed,
                 held,
                 packages,

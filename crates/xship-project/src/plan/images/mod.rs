@@ -8,19 +8,36 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
 
 use xship_base::error::Error;
+use xship_package::model::image::Naming;
 use xship_package::model::{Arch, Entry, Identity, InstallPath, Kind, PackageArch, PackageName};
 
 pub use chosen::{Chosen, choose};
 
 use super::artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Platform};
+use super::member::Member;
 use super::scope::{Planner, Scope};
 use super::spec::Context;
+use super::variants::Share;
 
-/// `parts` are the packages' own specs of the format `oci`.
-pub fn combine(context: &Context, chosen: &[Chosen], parts: &[PackageSpec]) -> Vec<ImageSpec> {
-    let mut specs = Vec::new();
-    let mut names = BTreeMap::new();
+/// Adds one variant's images to `specs`. `parts` are its packages' own specs of the format `oci`.
+pub fn combine(
+    context: &Context,
+    chosen: &[&Chosen],
+    parts: &[PackageSpec],
+    specs: &mut Vec<ImageSpec>,
+) {
     for image in chosen {
+        let is_left_out =
+            |it: &&Member| it.share == Share::None && image.packages.contains(&it.name);
+        if let Some(Member { name, variant, .. }) = context.members.iter().find(is_left_out) {
+            let error = Error::new(format!(
+                "the image {} needs the package {name}, which the variant {variant} leaves out",
+                image.name
+            ));
+            let help = format!("add {name} to `packages` under [variant.{variant}]");
+            context.planner.reject(image.key, error.help(help));
+            continue;
+        }
         let mut platforms = Vec::new();
         let only: Option<Vec<Arch>> = image
             .table
@@ -28,7 +45,7 @@ pub fn combine(context: &Context, chosen: &[Chosen], parts: &[PackageSpec]) -> V
             .as_ref()
             .map(|texts| Scope::new(context.planner).values(texts));
         for &arch in context
-            .settings
+            .variant
             .targets
             .keys()
             .filter(|arch| only.as_ref().is_none_or(|only| only.contains(arch)))
@@ -58,8 +75,16 @@ pub fn combine(context: &Context, chosen: &[Chosen], parts: &[PackageSpec]) -> V
             continue;
         };
         let (naming, wants_latest) = settings::naming(context, image, &first.artifact.id);
-        for name in naming.tags.iter().map(|tag| naming.name(None, tag)) {
-            if let Some(other) = names.insert(name.clone(), &image.name) {
+        let names = |naming: &Naming| -> Vec<_> {
+            naming
+                .tags
+                .iter()
+                .map(|tag| naming.name(None, tag))
+                .collect()
+        };
+        for name in names(&naming) {
+            if let Some(other) = specs.iter().find(|it| names(&it.naming).contains(&name)) {
+                let other = &other.platforms[0].artifact.id.name;
                 let both = format!("the images {other} and {}", image.name);
                 let error = Error::new(format!("{both} would both be pushed as {name}"));
                 context.planner.reject(
@@ -76,7 +101,6 @@ pub fn combine(context: &Context, chosen: &[Chosen], parts: &[PackageSpec]) -> V
             platforms,
         });
     }
-    specs
 }
 
 impl Chosen<'_> {

@@ -24,8 +24,7 @@ pub fn read(
     let (planner, table) = (context.planner, chosen.table);
     let siblings = siblings(context, id);
     let scope = Scope::new(planner)
-        .with_arch(arch)
-        .with("target", &context.settings.targets[&arch].triple)
+        .with_target(&context.variant.targets[&arch])
         .with_package(id, &siblings);
 
     let words = |texts: &Vec<Text>| texts.iter().filter_map(|text| word(&scope, text)).collect();
@@ -77,7 +76,9 @@ fn siblings(context: &Context, id: &Identity) -> Vec<Identity> {
 pub fn naming(context: &Context, chosen: &Chosen, id: &Identity) -> (Naming, bool) {
     let siblings = siblings(context, id);
     let (table, version) = (chosen.table, &id.version.semver);
-    let mut scope = Scope::new(context.planner).with("name", &id.name);
+    let mut scope = Scope::new(context.planner)
+        .with_variant(id.variant)
+        .with("name", &id.name);
     scope.siblings = &siblings;
     for name in ["version", "full_version", "semver"] {
         scope = scope.with(name, version);
