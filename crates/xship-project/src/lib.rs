@@ -10,4 +10,5 @@ pub mod plan;
 pub mod preflight;
 pub mod project;
 pub mod signing;
+pub mod source;
 pub mod workspace;

@@ -25,6 +25,7 @@ use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::report::Reporter;
 use xship_package::model::{BuildId, Libc, Linker, Target};
 use xship_project::project::{Project, Session};
+use xship_project::source::SourceRecord;
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::workspace::lock::{self, Lock};
 
@@ -143,6 +144,7 @@ pub fn provide_for<'a>(
     arguments.extend(session.offline.then(|| "--offline".to_owned()));
     arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
     let lock = Lock::read(root).ok();
+    let unpacked = SourceRecord::read(root)?;
     for (target, (config, cross_gcc), rust) in checked {
         let Some(std) = problems.record(stdlib::provide(session, &rust, &cache, &target.triple))
         else {
@@ -155,7 +157,8 @@ pub fn provide_for<'a>(
             target_dir.join("variants").join(target.variant.as_str())
         };
         let folders = FOLDERS.map(|name| target_dir.join(name));
-        let remaps = flags::remaps(root, &folders, &cache.root, &rust);
+        let mut remaps = flags::remaps(root, &folders, &cache.root, &rust);
+        remaps.extend(unpacked.iter().flat_map(|it| it.remaps(root)));
         let zig = zig.clone().filter(|_| target.linker == Linker::Zig);
         let (mut environment, own_environment) =
             environment(lock.as_ref(), &config.cargo, target, cross_gcc, &remaps);
