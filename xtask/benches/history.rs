@@ -1,4 +1,4 @@
-//! Times `notes` and `cherry-pick` on long histories made by a merge bot.
+//! Times `notes`, `cherry-pick` and its search for prerequisites on long histories made by a bot.
 //!
 //! Run it with `cargo bench --bench history`.
 
@@ -13,7 +13,7 @@ use std::time::Instant;
 use support::{Folder, Run};
 
 fn main() {
-    println!(" merges  git log s  notes s  µs/merge  notes -p s  candidates s  pick s");
+    println!(" merges  git log s  notes s  µs/merge  notes -p s  candidates s  pick s  needs s");
     for merges in [10_000, 100_000] {
         let repo = history(merges);
         let json = repo.xship("notes --json").json();
@@ -21,8 +21,15 @@ fn main() {
         let time = |args: &str| median(|| drop(repo.xship(args).ok()));
         let log = median(|| drop(repo.run("git log --format=%H%P%B v1.2.3..main").ok()));
         let notes = time("notes");
+        // The last merge changes a line that only the second has changed before.
+        let conflicting = format!("cherry-pick --dry-run --json release-1.2 {merges}");
+        let needs = median(|| {
+            let said = repo.xship(&conflicting).exits(1).stdout;
+            assert!(said.contains(&format!("release-1.2 2 {merges}")), "{said}");
+        });
         println!(
-            "{merges:>7}  {log:>9.2}  {notes:>7.2}  {:>8.1}  {:>10.2}  {:>12.2}  {:>6.2}",
+            "{merges:>7}  {log:>9.2}  {notes:>7.2}  {:>8.1}  {:>10.2}  \
+             {:>12.2}  {:>6.2}  {needs:>7.2}",
             notes * 1e6 / merges as f64,
             time("notes -p demo"),
             time("cherry-pick --candidates release-1.2"),
@@ -41,10 +48,11 @@ fn median(work: impl Fn()) -> f64 {
     seconds[1]
 }
 
-/// Each merge brings one commit, and every second one has a note.
+/// Each merge brings one commit, and every second one has a note. Every tenth changes busy.txt.
 fn history(merges: usize) -> Folder {
     let repo = Folder::workspace();
-    let start = repo.commit("Start");
+    let mut lines: Vec<_> = (0..500).map(|line| format!("line {line}\n")).collect();
+    let start = repo.write("busy.txt", lines.concat()).commit("Start");
     repo.run("git tag v1.2.3").ok();
     repo.run("git branch release-1.2").ok();
     let path = repo.join(".git/stream");
@@ -52,10 +60,15 @@ fn history(merges: usize) -> Folder {
     let mut tip = start;
     for number in 1..=merges {
         let folder = ["crates/demo/data", "docs"][number % 2];
-        let file = format!(
+        let mut file = format!(
             "M 644 inline {folder}/{}\ndata <<END\n{number}\nEND",
             number % 100
         );
+        let rare = [2, merges].contains(&number).then_some(0);
+        if let Some(line) = rare.or((number % 10 == 0).then_some(10 + number / 10 % 490)) {
+            lines[line] = format!("line {line} of {number}\n");
+            file += &format!("\nM 644 inline busy.txt\ndata <<END\n{}END", lines.concat());
+        }
         let mut commit = |mark: usize, message: &str, merge: &str| {
             writeln!(
                 stream,

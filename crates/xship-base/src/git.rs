@@ -8,6 +8,7 @@ use semver::Version;
 
 use crate::error::Result;
 use crate::process::Call;
+use crate::version::two_part;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -114,17 +115,24 @@ pub struct ReleaseTag {
 pub struct TagPattern {
     pub prefix: String,
     pub suffix: String,
+    /// Whether a patch number of 0 is left out, as in `v51.0`.
+    pub has_two_parts: bool,
 }
 
 impl TagPattern {
     pub fn name_of(&self, version: &Version) -> String {
+        let version = if self.has_two_parts {
+            two_part(version)
+        } else {
+            version.to_string()
+        };
         format!("{}{version}{}", self.prefix, self.suffix)
     }
 
     pub fn version_of(&self, tag: &str) -> Option<Version> {
-        tag.strip_prefix(&self.prefix)?
-            .strip_suffix(&self.suffix)?
-            .parse()
-            .ok()
+        let text = tag.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?;
+        let (numbers, rest) = text.split_at(text.find(['-', '+']).unwrap_or(text.len()));
+        let short = self.has_two_parts.then(|| format!("{numbers}.0{rest}"));
+        text.parse().ok().or_else(|| short?.parse().ok())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fmt::Display;
-use std::io::{Seek, Write};
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
 
@@ -86,6 +87,33 @@ impl Call {
                 self.command.stdin(file);
             }
             self.command.output()
+        };
+        run().context(|| format!("cannot run {}", self.program()))
+    }
+
+    /// Like `output`, for a program without input. At the deadline it is killed, and gives `None`.
+    pub fn output_before(mut self, deadline: Instant) -> Result<Option<Output>> {
+        let mut run = || -> std::io::Result<_> {
+            let mut files = [tempfile::tempfile()?, tempfile::tempfile()?];
+            self.command
+                .stdout(files[0].try_clone()?)
+                .stderr(files[1].try_clone()?);
+            let mut child = self.command.stdin(Stdio::null()).spawn()?;
+            while child.try_wait()?.is_none() {
+                if Instant::now() > deadline {
+                    return child.kill().and_then(|()| child.wait()).map(|_| None);
+                }
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            let mut output = child.wait_with_output()?;
+            for (file, bytes) in files
+                .iter_mut()
+                .zip([&mut output.stdout, &mut output.stderr])
+            {
+                file.rewind()?;
+                file.read_to_end(bytes)?;
+            }
+            Ok(Some(output))
         };
         run().context(|| format!("cannot run {}", self.program()))
     }

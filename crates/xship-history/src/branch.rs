@@ -17,6 +17,7 @@ use crate::transaction::{Edit, VersionCommit};
 pub struct BranchRequest {
     pub series: Series,
     pub from: Option<String>,
+    pub signoff: bool,
     pub dry_run: bool,
 }
 
@@ -42,12 +43,14 @@ pub struct BranchVersion {
     pub tag: Option<String>,
     #[serde(skip)]
     edits: Vec<Edit>,
+    #[serde(skip)]
+    message: String,
 }
 
 pub fn run(session: &Session, request: &BranchRequest) -> Result<CutBranch> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
-    let series = request.series;
+    let series = repo.branches.fit(request.series)?;
     let command = serde_json::json!({ "branch": series.to_string(), "from": request.from });
     if let Some(finished) = repo.recover(&command)? {
         return Ok(finished);
@@ -63,12 +66,17 @@ pub fn run(session: &Session, request: &BranchRequest) -> Result<CutBranch> {
         .commit(request.from.as_deref().unwrap_or("HEAD"))?;
     let opening = series.opening("rc.0");
     let release = in_tree(&repo, &from, |tree| {
-        BranchVersion::at_least(&repo, tree, name, opening)
+        BranchVersion::at_least(&repo, tree, name, opening, request.signoff)
     })?;
     require_matching_version(&repo, &release, series, &from)?;
 
     let mut main = None;
-    if from == head || Series::of(&versions::current(&Project::load(session)?)?) <= series {
+    if from == head
+        || repo
+            .branches
+            .series_for(&versions::current(&Project::load(session)?)?)
+            <= series
+    {
         let branch = repo.branch_to_commit_to()?;
         if repo.branches.series_of(&branch).is_some() {
             return Err(Error::new(format!("{branch} is a release branch"))
@@ -79,6 +87,7 @@ pub fn run(session: &Session, request: &BranchRequest) -> Result<CutBranch> {
             &repo.checkout,
             branch,
             series.next().opening("alpha.0"),
+            request.signoff,
         )?;
         let changelogs = bump::without_entries_of(&repo, &Project::load(session)?, &from)?;
         side.edits
@@ -127,17 +136,32 @@ fn in_tree<T>(repo: &Repo, commit: &Oid, work: impl FnOnce(&Checkout) -> Result<
 
 impl BranchVersion {
     /// Plans to raise the version in `tree` to `least`, if it is lower.
-    fn at_least(repo: &Repo, tree: &Checkout, branch: String, least: Version) -> Result<Self> {
+    fn at_least(
+        repo: &Repo,
+        tree: &Checkout,
+        branch: String,
+        least: Version,
+        signoff: bool,
+    ) -> Result<Self> {
         let project = Project::load(&repo.session_in(tree))?;
         let mut side = Self {
             branch,
             version: versions::current(&project)?,
             tag: None,
             edits: Vec::new(),
+            message: String::new(),
         };
         if side.version < least {
             let tag = repo.config.tag_pattern()?.name_of(&least);
-            repo.require_free_tag(&tag)?;
+            repo.require_free_tag(&tag, &least)?;
+            let values = [
+                ("version", &*least.to_string()),
+                ("previous", &side.version.to_string()),
+                ("tag", &tag),
+            ];
+            let message = repo.render(&repo.config.bump.branch_message, &values)?;
+            let message = message.unwrap_or_else(|| format!("Start {least}"));
+            side.message = repo.version_message(&message, signoff)?;
             repo.require_ordered(&least)?;
             let edits = versions::edits(&project, tree, &side.version, &least)?;
             side.edits = Edit::from_top(edits, &tree.top)?;
@@ -150,7 +174,7 @@ impl BranchVersion {
     fn draft(&self) -> Option<VersionCommit<'_>> {
         Some(VersionCommit {
             edits: &self.edits,
-            subject: format!("Start {}", self.version),
+            message: &self.message,
             tag: self.tag.as_deref()?,
         })
     }
@@ -163,12 +187,12 @@ fn require_matching_version(
     from: &Oid,
 ) -> Result<()> {
     let (git, tags) = (&repo.checkout, repo.release_tags("--list")?);
-    let last = tags.iter().rfind(|tag| Series::of(&tag.version) == series);
+    let last = tags.iter().rfind(|tag| series.holds(&tag.version));
     let instead = format!(
         "to cut at an earlier commit, add --from {}",
         last.map_or("COMMIT", |tag| &tag.name)
     );
-    if Series::of(&release.version) > series {
+    if repo.branches.series_for(&release.version) > series {
         let message = format!("the version is {}, which is past {series}", release.version);
         return Err(Error::new(message).help(instead));
     }

@@ -12,62 +12,91 @@ use crate::repo::Repo;
 use crate::reverts;
 
 /// What a branch has gained, and still has, since it parted from another.
+///
+/// Each value is the branch's commit that brought the change.
+#[derive(Default)]
 pub struct BranchContents {
-    copied: HashSet<Name>,
+    copied: HashMap<Name, Oid>,
     /// The numbers and titles of its commits. A pick made without `-x` keeps only these.
-    titles: HashSet<(u64, String)>,
-    /// How many of its commits that record no origin have each authorship.
-    authorships: HashMap<Authorship, usize>,
+    titles: HashMap<(u64, String), Oid>,
+    /// Of its commits that record no origin.
+    authorships: HashMap<Authorship, Vec<Oid>>,
     reverted: HashSet<Name>,
-    commits: HashSet<Oid>,
+    commits: HashMap<Oid, Oid>,
 }
+
+/// Entries that the branch has, each with the commit that brought it there.
+type Copies = Vec<(Entry, Oid)>;
 
 impl BranchContents {
     pub fn of(repo: &Repo, tip: &Oid, without: &[Oid]) -> Result<Self> {
         let tips = [tip.clone()];
         let changes = repo.changes(&tips, without)?;
-        let entries = reverts::cancel(repo.entries(&changes, &tips, None)?);
-        let own = entries.iter().filter(|entry| entry.copies.is_empty());
-        Ok(Self {
-            copied: entries
-                .iter()
-                .flat_map(|entry| entry.copies.clone())
-                .collect(),
-            authorships: count_authorships(own.clone()),
-            titles: own
-                .filter_map(|entry| Some((entry.pr?, entry.title.clone())))
-                .collect(),
-            reverted: entries
-                .iter()
-                .flat_map(|entry| entry.reverts.clone())
-                .collect(),
-            commits: entries.iter().flat_map(commits).cloned().collect(),
-        })
+        let mut contents = Self::default();
+        for entry in reverts::cancel(repo.entries(&changes, &tips, None)?) {
+            let landed = || entry.commit.clone();
+            for name in &entry.copies {
+                contents.copied.entry(name.clone()).or_insert_with(landed);
+            }
+            if entry.copies.is_empty() {
+                contents
+                    .titles
+                    .extend(entry.pr.map(|pr| ((pr, entry.title.clone()), landed())));
+                for authorship in authorships(&entry) {
+                    contents
+                        .authorships
+                        .entry(authorship.clone())
+                        .or_default()
+                        .push(landed());
+                }
+            }
+            contents
+                .commits
+                .extend(commits(&entry).map(|id| (id.clone(), landed())));
+            contents.reverted.extend(entry.reverts);
+        }
+        Ok(contents)
     }
 
-    /// Whether the branch's messages say that it has this.
-    pub fn records(&self, entry: &Entry) -> bool {
-        let has = |id: &Oid| self.copied.contains(&Name::Commit(id.clone()));
-        has(&entry.diff)
-            || self.commits.contains(&entry.diff)
-            || (!entry.members.is_empty() && entry.members.iter().all(has))
-            || entry.copies.iter().any(|name| self.copied.contains(name))
-            || entry.pr.is_some_and(|pr| {
-                self.copied.contains(&Name::Pull(pr))
-                    || self.titles.contains(&(pr, entry.title.clone()))
-            })
+    /// Takes out the entries that the branch's messages say it has, and those that it has as a
+    /// hand-adapted backport which names no origin.
+    pub fn drop_copied(&self, entries: &mut Vec<Entry>) -> Copies {
+        let mut copies = self.drop_recorded(entries);
+        copies.extend(self.drop_adapted(entries));
+        copies
     }
 
-    /// Drops the entries that the branch has as a hand-adapted backport which names no origin.
-    pub fn drop_adapted(&self, entries: &mut Vec<Entry>) {
+    pub fn drop_recorded(&self, entries: &mut Vec<Entry>) -> Copies {
+        if self.commits.is_empty() {
+            return Vec::new();
+        }
+        take(entries, |entry| self.recorded_copy(entry))
+    }
+
+    pub fn recorded_copy(&self, entry: &Entry) -> Option<&Oid> {
+        let copy = |id: &Oid| self.copied.get(&Name::Commit(id.clone()));
+        whole_or_parts(&entry.diff, &entry.members, copy)
+            .or_else(|| self.commits.get(&entry.diff))
+            .or_else(|| entry.copies.iter().find_map(|name| self.copied.get(name)))
+            .or_else(|| self.copied.get(&Name::Pull(entry.pr?)))
+            .or_else(|| self.titles.get(&(entry.pr?, entry.title.clone())))
+    }
+
+    pub fn drop_adapted(&self, entries: &mut Vec<Entry>) -> Copies {
+        if self.authorships.is_empty() {
+            return Vec::new();
+        }
         // A script can give several commits one time and title. Then the branch must have as many.
-        let wanted = count_authorships(entries.iter());
-        let has =
-            |authorship: &Authorship| self.authorships.get(authorship) >= wanted.get(authorship);
-        entries.retain(|entry| {
-            let members = &entry.member_authorships;
-            !has(&entry.authorship) && (members.is_empty() || !members.iter().all(has))
-        });
+        let mut wanted = HashMap::<_, usize>::new();
+        for authorship in entries.iter().flat_map(authorships) {
+            if let Some((known, _)) = self.authorships.get_key_value(authorship) {
+                *wanted.entry(known).or_default() += 1;
+            }
+        }
+        let copy = |it: &Authorship| self.authorships.get(it)?.get(wanted[it] - 1);
+        take(entries, |entry| {
+            whole_or_parts(&entry.authorship, &entry.member_authorships, copy)
+        })
     }
 
     /// Whether the branch has undone something that it inherited.
@@ -75,30 +104,45 @@ impl BranchContents {
         entry.names.iter().any(|name| self.reverted.contains(name))
     }
 
-    /// Those of `entries` that the branch neither records nor has as the same patch.
-    pub fn lacking(&self, repo: &Repo, mut entries: Vec<Entry>) -> Result<Vec<Entry>> {
-        entries.retain(|entry| !self.records(entry));
+    /// Takes out the entries that the branch has as the same patch.
+    pub fn drop_same_patches(&self, repo: &Repo, entries: &mut Vec<Entry>) -> Result<Copies> {
         if entries.is_empty() || self.commits.is_empty() {
-            return Ok(entries);
+            return Ok(Vec::new());
         }
-        let here: HashSet<String> = patch_ids(repo, &self.commits)?.into_values().collect();
+        let here = patch_ids(repo, self.commits.keys())?.into_iter();
+        let here: HashMap<_, _> = here
+            .filter_map(|(id, patch)| Some((patch, self.commits.get(&id)?)))
+            .collect();
         let there = patch_ids(repo, entries.iter().flat_map(commits))?;
-        let has = |id: &Oid| there.get(id).is_some_and(|patch| here.contains(patch));
-        entries.retain(|entry| {
-            !has(&entry.diff) && (entry.members.is_empty() || !entry.members.iter().all(has))
-        });
-        Ok(entries)
+        let copy = |id: &Oid| here.get(there.get(id)?).copied();
+        Ok(take(entries, |entry| {
+            whole_or_parts(&entry.diff, &entry.members, copy)
+        }))
     }
 }
 
-fn count_authorships<'a>(entries: impl Iterator<Item = &'a Entry>) -> HashMap<Authorship, usize> {
-    let mut counts = HashMap::new();
-    for entry in entries {
-        for authorship in entry.member_authorships.iter().chain([&entry.authorship]) {
-            *counts.entry(authorship.clone()).or_default() += 1;
-        }
-    }
-    counts
+fn take<'a>(entries: &mut Vec<Entry>, copy: impl Fn(&Entry) -> Option<&'a Oid>) -> Copies {
+    let taken = entries.extract_if(.., |entry| copy(entry).is_some());
+    taken
+        .filter_map(|entry| copy(&entry).map(|copy| (entry, copy.clone())))
+        .collect()
+}
+
+/// The copy of a whole change, or else of the last of its commits if all of them have one.
+fn whole_or_parts<'a, T>(
+    whole: &T,
+    parts: &[T],
+    copy: impl Fn(&T) -> Option<&'a Oid>,
+) -> Option<&'a Oid> {
+    copy(whole).or_else(|| {
+        parts
+            .iter()
+            .try_fold(None, |_, part| copy(part).map(Some))?
+    })
+}
+
+fn authorships(entry: &Entry) -> impl Iterator<Item = &Authorship> {
+    entry.member_authorships.iter().chain([&entry.authorship])
 }
 
 fn commits(entry: &Entry) -> impl Iterator<Item = &Oid> {

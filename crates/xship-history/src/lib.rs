@@ -24,6 +24,7 @@ mod repo;
 mod reverts;
 pub mod series;
 mod statement;
+mod templates;
 mod transaction;
 mod worktree;
 

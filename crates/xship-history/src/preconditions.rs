@@ -55,7 +55,13 @@ impl Repo<'_> {
         preflight::check_version_order(&self.config, version, &tags)
     }
 
-    pub fn require_free_tag(&self, tag: &str) -> Result<()> {
+    pub fn require_free_tag(&self, tag: &str, version: &Version) -> Result<()> {
+        // With tags of two parts, v51.0.0 is the same release as v51.0.
+        let twin = self
+            .release_tags("--list")?
+            .into_iter()
+            .find(|it| it.version == *version);
+        let tag = twin.as_ref().map_or(tag, |twin| &twin.name);
         let reference = format!("refs/tags/{tag}");
         if self
             .checkout

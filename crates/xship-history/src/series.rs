@@ -1,4 +1,4 @@
-//! A release series, X.Y, and the name of its branch.
+//! A release series, X.Y or X, and the name of its branch.
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,29 +12,27 @@ use xship_project::config::{Config, Document};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Series {
     pub major: u64,
-    pub minor: u64,
+    /// `None` where one branch serves a whole major version.
+    pub minor: Option<u64>,
 }
 
 impl Series {
-    pub fn of(version: &Version) -> Self {
-        Self {
-            major: version.major,
-            minor: version.minor,
-        }
+    pub fn holds(self, version: &Version) -> bool {
+        self.major == version.major && self.minor.is_none_or(|minor| minor == version.minor)
     }
 
     pub fn next(self) -> Self {
         Self {
-            minor: self.minor.saturating_add(1),
-            ..self
+            major: self.major.saturating_add(self.minor.is_none().into()),
+            minor: self.minor.map(|minor| minor.saturating_add(1)),
         }
     }
 
-    /// X.Y.0 with a pre-release such as `rc.0`.
+    /// Its first version, with a pre-release such as `rc.0`.
     pub fn opening(self, pre: &'static str) -> Version {
         Version {
             pre: Prerelease::new(pre).expect("a fixed pre-release"),
-            ..Version::new(self.major, self.minor, 0)
+            ..Version::new(self.major, self.minor.unwrap_or(0), 0)
         }
     }
 }
@@ -43,21 +41,25 @@ impl FromStr for Series {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.trim().trim_start_matches('v').split_once('.');
-        numbers
-            .and_then(|(major, minor)| {
-                Some(Self {
-                    major: major.parse().ok()?,
-                    minor: minor.parse().ok()?,
-                })
-            })
-            .ok_or("expected a major and a minor version, such as 1.4")
+        let text = text.trim().trim_start_matches('v').trim_end_matches(".x");
+        let numbers: Result<Vec<u64>, _> = text.split('.').map(str::parse).collect();
+        match numbers.as_deref() {
+            Ok(&[major]) => Ok(Self { major, minor: None }),
+            Ok(&[major, minor]) => Ok(Self {
+                major,
+                minor: Some(minor),
+            }),
+            _ => Err("expected a major and a minor version, such as 1.4"),
+        }
     }
 }
 
 impl fmt::Display for Series {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.major, self.minor)
+        write!(f, "{}", self.major)?;
+        self.minor
+            .iter()
+            .try_for_each(|minor| write!(f, ".{minor}"))
     }
 }
 
@@ -79,9 +81,9 @@ impl BranchPattern {
                 "minor" => Ok(MINOR.to_owned()),
                 _ => Err(Error::unknown("variable", name, ["major", "minor"])),
             })?;
-            if [MAJOR, MINOR].map(|mark| marked.matches(mark).count()) != [1, 1] {
+            if marked.matches(MAJOR).count() != 1 || marked.matches(MINOR).count() > 1 {
                 return Err(Error::new(
-                    "`branch` must hold the major and the minor version, once each",
+                    "`branch` must hold the major version once, and the minor at most once",
                 )
                 .at(config.at(text))
                 .help("for example: branch = \"release-{{ major }}.{{ minor }}\""));
@@ -94,17 +96,40 @@ impl BranchPattern {
         Ok(Self { marked, matcher })
     }
 
+    /// The series whose branch releases a version.
+    pub fn series_for(&self, version: &Version) -> Series {
+        Series {
+            major: version.major,
+            minor: self.marked.contains(MINOR).then_some(version.minor),
+        }
+    }
+
+    /// The series that a user means by X or X.Y.
+    pub fn fit(&self, typed: Series) -> Result<Series> {
+        let series = self.series_for(&typed.opening("rc.0"));
+        if typed.minor.is_none() && series.minor.is_some() {
+            let message = format!("`{typed}` lacks a minor version, which release branches have");
+            return Err(Error::new(message).help(format!(
+                "write it as {typed}.0, or leave the minor version out of `branch` under [git]"
+            )));
+        }
+        Ok(series)
+    }
+
     pub fn name_of(&self, series: Series) -> String {
-        self.marked
-            .replace(MAJOR, &series.major.to_string())
-            .replace(MINOR, &series.minor.to_string())
+        let name = self.marked.replace(MAJOR, &series.major.to_string());
+        name.replace(MINOR, &series.minor.unwrap_or(0).to_string())
     }
 
     pub fn series_of(&self, branch: &str) -> Option<Series> {
         let found = self.matcher.captures(branch)?;
         Some(Series {
             major: found["major"].parse().ok()?,
-            minor: found["minor"].parse().ok()?,
+            minor: found
+                .name("minor")
+                .map(|it| it.as_str().parse())
+                .transpose()
+                .ok()?,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use clap::{ArgGroup, Args, Subcommand};
 use xship_base::error::Result;
-use xship_history::pick::{self, Status};
+use xship_history::pick::{self, Search, Status};
 use xship_history::series::Series;
 use xship_history::{Lookup, branch, bump, notes};
 use xship_project::project::Session;
@@ -18,9 +18,11 @@ pub enum Command {
     Notes(Notes),
     /// Apply changes that have landed to a release branch, on a new branch of their own
     CherryPick(CherryPick),
+    /// Show each fix against each supported release branch
+    Backports(Backports),
     /// Set the version, add to the changelog, commit and tag
     Bump(Bump),
-    /// Cut a release branch, and move this branch on to the next minor version
+    /// Cut a release branch, and move this branch on to the next series
     Branch(Branch),
 }
 
@@ -64,10 +66,12 @@ pub struct CherryPick {
     #[arg(long = "continue", group = "paused")]
     resume: bool,
     /// Drop the paused cherry-pick, with its worktree and branch
-    #[arg(long, group = "paused", conflicts_with_all = ["push", "pr", "no_regenerate"])]
+    #[arg(long, group = "paused", conflicts_with_all = ["push", "pr", "no_regenerate", "signoff"])]
     abort: bool,
     /// List the fixes on the main branch that BRANCH lacks
-    #[arg(long, conflicts_with_all = ["changes", "dry_run", "push", "pr", "no_regenerate"])]
+    #[arg(long, conflicts_with_all = [
+        "changes", "dry_run", "push", "pr", "no_regenerate", "signoff",
+    ])]
     candidates: bool,
     /// Say whether it would apply, and keep nothing
     #[arg(long)]
@@ -78,9 +82,24 @@ pub struct CherryPick {
     /// Push the new branch, and open a pull request for it
     #[arg(long)]
     pr: bool,
+    /// Add a Signed-off-by line to each commit
+    #[arg(short, long)]
+    signoff: bool,
     /// Treat generated files like any others, and leave the config unchecked
     #[arg(long)]
     no_regenerate: bool,
+    #[command(flatten)]
+    forge: Forge,
+}
+
+#[derive(Args)]
+pub struct Backports {
+    /// The release branches [default: `git.supported`, else the newest three]
+    #[arg(value_name = "BRANCH", value_delimiter = ',')]
+    branches: Vec<String>,
+    /// Print the table as Markdown
+    #[arg(long)]
+    markdown: bool,
     #[command(flatten)]
     forge: Forge,
 }
@@ -90,6 +109,9 @@ pub struct Bump {
     /// major, minor, patch, rc, final, or a version
     #[arg(value_name = "LEVEL|VERSION")]
     level: bump::Level,
+    /// Add a Signed-off-by line to the commit
+    #[arg(short, long)]
+    signoff: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -99,12 +121,15 @@ pub struct Bump {
 
 #[derive(Args)]
 pub struct Branch {
-    /// The major and minor version that the branch will release
+    /// The series that the branch will release; X alone if branches are for a major version
     #[arg(value_name = "X.Y")]
     series: Series,
     /// Cut at this commit or tag [default: HEAD]
     #[arg(long, value_name = "COMMIT")]
     from: Option<String>,
+    /// Add a Signed-off-by line to each commit
+    #[arg(short, long)]
+    signoff: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -115,6 +140,7 @@ impl Command {
         match self {
             Self::Notes(command) => command.run(session, console)?,
             Self::CherryPick(command) => return command.run(session, console),
+            Self::Backports(command) => command.run(session, console)?,
             Self::Bump(command) => command.run(session, console)?,
             Self::Branch(command) => command.run(session, console)?,
         }
@@ -168,6 +194,7 @@ impl CherryPick {
                 push: self.push || self.pr,
                 pr: self.pr,
                 no_regenerate: self.no_regenerate,
+                signoff: self.signoff,
             },
         };
         if self.abort {
@@ -239,19 +266,64 @@ fn describe(outcome: &pick::Outcome, dry_run: bool) -> String {
             .iter()
             .map(|address| format!("  {address}\n")),
     );
+    if !outcome.resolved.is_empty() {
+        let paths: Vec<_> = outcome.resolved.iter().map(|path| path.as_str()).collect();
+        text += &format!("Merged by xship: {}\n", paths.join(", "));
+    }
     if let Some(worktree) = &outcome.worktree {
         text += &format!(
             "Resolve them in {worktree}\nThen, from here, run `xship cherry-pick --continue`, \
              or `--abort` to drop it.\n"
         );
     }
-    text
+    text + &describe_needs(outcome)
+}
+
+/// What the search for earlier changes came to.
+fn describe_needs(outcome: &pick::Outcome) -> String {
+    match outcome.search {
+        None => String::new(),
+        Some(Search::NothingHelps) => "No earlier change makes it apply.\n".to_owned(),
+        Some(Search::GaveUp) => {
+            "The search for earlier changes that make it apply gave up.\n".to_owned()
+        }
+        Some(Search::Found) => {
+            let needs = outcome.needs.iter().zip(&outcome.need_titles);
+            let needs: String = needs
+                .map(|(id, title)| format!("  {} {title}\n", id.short()))
+                .collect();
+            let abort = outcome
+                .worktree
+                .as_ref()
+                .map_or("", |_| "  xship cherry-pick --abort\n");
+            let command = outcome.command.as_deref().unwrap_or_default();
+            format!(
+                "It applies after these earlier changes:\n{needs}\
+                 To pick them too:\n{abort}  {command}\n"
+            )
+        }
+    }
+}
+
+impl Backports {
+    fn run(self, session: &Session, console: &Console) -> Result<()> {
+        let found = pick::backports(session, &self.branches, self.forge.lookup())?;
+        console.result(&found, || {
+            if self.markdown {
+                found.markdown()
+            } else {
+                table(&found.rows(), &[])
+            }
+        });
+        Ok(())
+    }
 }
 
 impl Bump {
     fn run(self, session: &Session, console: &Console) -> Result<()> {
         let request = bump::BumpRequest {
             level: self.level,
+            signoff: self.signoff,
             lookup: self.forge.lookup(),
             dry_run: self.dry_run,
         };
@@ -278,6 +350,7 @@ impl Branch {
         let request = branch::BranchRequest {
             series: self.series,
             from: self.from,
+            signoff: self.signoff,
             dry_run: self.dry_run,
         };
         let cut = branch::run(session, &request)?;

@@ -19,12 +19,12 @@ pub use level::Level;
 use crate::checkout::Oid;
 use crate::github::Lookup;
 use crate::repo::Repo;
-use crate::series::Series;
 use crate::transaction::{Edit, VersionCommit};
 
 pub struct BumpRequest {
     pub level: Level,
     pub lookup: Lookup,
+    pub signoff: bool,
     pub dry_run: bool,
 }
 
@@ -58,10 +58,19 @@ pub fn run(session: &Session, request: &BumpRequest) -> Result<Bumped> {
     let previous = versions::current(&project)?;
     let version = request.level.after(&previous)?;
     let tag = repo.config.tag_pattern()?.name_of(&version);
-    repo.require_free_tag(&tag)?;
+    repo.require_free_tag(&tag, &version)?;
     require_matching_version(&repo, &branch, &version)?;
 
     repo.require_ordered(&version)?;
+
+    let values = [
+        ("version", &*version.to_string()),
+        ("previous", &previous.to_string()),
+        ("tag", &tag),
+    ];
+    let message = repo.render(&repo.config.bump.message, &values)?;
+    let message = message.unwrap_or_else(|| format!("Release {version}"));
+    let message = repo.version_message(&message, request.signoff)?;
 
     let mut edits = versions::edits(&project, &repo.checkout, &previous, &version)?;
     let (changelogs, section) = changelog::edits(&repo, &project, &version, &tag, request.lookup)?;
@@ -85,7 +94,7 @@ pub fn run(session: &Session, request: &BumpRequest) -> Result<Bumped> {
     repo.transaction(command, |work| {
         let draft = VersionCommit {
             edits: &edits,
-            subject: format!("Release {}", bumped.version),
+            message: &message,
             tag: &bumped.tag,
         };
         let (commit, regenerated) = work.tagged_commit(&repo.checkout, &draft)?;
@@ -101,11 +110,16 @@ fn require_matching_version(repo: &Repo, branch: &str, version: &Version) -> Res
     if let Some(series) = repo
         .branches
         .series_of(branch)
-        .filter(|it| *it != Series::of(version))
+        .filter(|it| !it.holds(version))
     {
         return Err(
             Error::new(format!("{version} does not belong on {branch}")).help(format!(
-                "this branch releases {series}.x: bump patch, rc or final"
+                "this branch releases {series}.x: bump {}patch, rc or final",
+                if series.minor.is_none() {
+                    "minor, "
+                } else {
+                    ""
+                }
             )),
         );
     }

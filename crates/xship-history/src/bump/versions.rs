@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::error::{Error, Result};
 use xship_base::version::parse_semver;
+use xship_project::generate::pins;
 use xship_project::plan;
 use xship_project::project::Project;
 use xship_project::workspace::crate_dir;
@@ -144,7 +145,30 @@ pub fn edits(
             },
         )?);
     }
-    Ok(edits)
+    add_mentions(project, old, new, &mut edits).map(|()| edits)
+}
+
+/// Adds the places that `bump.refs` names.
+fn add_mentions(
+    project: &Project,
+    old: &Version,
+    new: &Version,
+    edits: &mut Vec<Edit>,
+) -> Result<()> {
+    let changelogs: Vec<_> = plan::changelogs(project).into_keys().collect();
+    let (old, new) = (old.to_string(), new.to_string());
+    for (path, text) in pins::release_mentions(project, &old, &new, &changelogs)? {
+        match edits.iter().find(|edit| edit.path == path) {
+            None => edits.push(Edit { path, text }),
+            Some(edit) if edit.text == text => {}
+            Some(_) => {
+                let message =
+                    format!("a ref under [bump] matches in {path}, whose version xship sets");
+                return Err(Error::new(message).help("narrow the ref's `path` or `match`"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The crates that serve only packages with a version of their own.

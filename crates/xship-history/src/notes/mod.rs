@@ -63,8 +63,7 @@ pub(super) fn gather(
         && !changes.iter().any(|change| change.parents.contains(from))
     {
         let released = BranchContents::of(repo, from, &tips)?;
-        entries.retain(|entry| !released.records(entry));
-        released.drop_adapted(&mut entries);
+        released.drop_copied(&mut entries);
     }
     let mut entries = reverts::cancel(entries);
     if let Some(scope) = scope {

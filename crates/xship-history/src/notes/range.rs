@@ -99,8 +99,12 @@ pub fn previous_final(repo: &Repo, tip: &Oid, inclusive: bool) -> Result<Option<
     } else {
         repo.release_tags(&format!("--points-at={tip}"))?
     };
+    let opens_series = |tag: &ReleaseTag| {
+        let series = repo.branches.series_for(&tag.version);
+        tag.version.patch == 0 && (series.minor.is_some() || tag.version.minor == 0)
+    };
     let earlier = |tag: &ReleaseTag| {
-        merged.binary_search(tag).is_ok() || (tag.version.patch == 0 && tag.version < *highest)
+        merged.binary_search(tag).is_ok() || (opens_series(tag) && tag.version < *highest)
     };
     let mut all = repo.release_tags("--list")?.into_iter();
     Ok(all.rfind(|tag| tag.version.pre.is_empty() && earlier(tag) && !at_tip.contains(tag)))

@@ -1,14 +1,17 @@
 //! Applies a target's steps in its worktree, and keeps the generated files there fresh.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use xship_base::digest::hash_file;
 use xship_base::error::{Error, Result};
 use xship_project::generate;
 use xship_project::project::Project;
 
+use super::file_kinds::{FileKind, FileKinds};
+use super::job::Options;
 use super::progress::{Progress, Stage};
 use super::step::Step;
 use super::target::Target;
-use super::{changelog, conflicts, locks};
+use super::{conflicts, locks, settle};
 use crate::checkout::{Checkout, Oid};
 use crate::config_check;
 use crate::repo::Repo;
@@ -16,26 +19,43 @@ use crate::repo::Repo;
 pub struct Applier<'a> {
     repo: &'a Repo<'a>,
     tree: &'a Checkout,
-    regenerate: bool,
+    options: Options,
     /// Runs no generator, and makes commits that need no key or name.
     dry_run: bool,
+    is_proof: bool,
 }
 
 impl<'a> Applier<'a> {
-    pub fn real(repo: &'a Repo<'a>, tree: &'a Checkout, regenerate: bool) -> Self {
+    pub fn real(repo: &'a Repo<'a>, tree: &'a Checkout, options: Options) -> Self {
         Self {
             repo,
             tree,
-            regenerate,
+            options,
             dry_run: false,
+            is_proof: false,
         }
     }
 
-    pub fn dry_run(repo: &'a Repo<'a>, tree: &'a Checkout) -> Self {
+    pub fn dry_run(repo: &'a Repo<'a>, tree: &'a Checkout, options: Options) -> Self {
         Self {
             dry_run: true,
-            ..Self::real(repo, tree, true)
+            ..Self::real(repo, tree, options)
         }
+    }
+
+    /// A dry run that prints no progress, and has Cargo check every lock file.
+    pub fn proof(repo: &'a Repo<'a>, tree: &'a Checkout, options: Options) -> Self {
+        Self {
+            is_proof: true,
+            ..Self::dry_run(repo, tree, options)
+        }
+    }
+
+    /// Applies every step without storing the progress. Also returns the conflicting files.
+    pub fn run_all(&self, target: &Target) -> Result<(Progress, Vec<Utf8PathBuf>)> {
+        let mut progress = Progress::new(self.tree.top.clone(), &target.base);
+        let conflicts = self.run(target, &mut progress, &mut |_| Ok(()))?;
+        Ok((progress, conflicts))
     }
 
     /// Applies the steps that `progress` has left, and returns the conflicting files, if any.
@@ -48,16 +68,19 @@ impl<'a> Applier<'a> {
         while let Some(step) = target.steps.get(progress.done) {
             let mut may_be_stale = true;
             let mut picked_cleanly = None;
-            if let Stage::Applied { conflicts, marked } = &progress.stage {
+            if let Stage::Applied { conflicts, marked } = progress.stage.clone() {
                 progress.visited = true;
-                conflicts::accept(self.tree, step, &progress.head, conflicts, marked)?;
+                self.settle_locks(step, progress)?;
+                save(progress)?;
+                conflicts::accept(self.tree, step, &progress.head, &conflicts, &marked)?;
             } else {
-                let doing = format!("{} to {}: {}", step.label, target.name, step.title);
-                self.repo.session.reporter.status("Picking", doing);
-                let mut unmerged = self.apply(step, &progress.head)?;
-                changelog::settle(self.repo, self.tree, step, &mut unmerged)?;
+                if !self.is_proof {
+                    let doing = format!("{} to {}: {}", step.label, target.name, step.title);
+                    self.repo.session.reporter.status("Picking", doing);
+                }
+                let unmerged = self.apply(step, &progress.head)?;
                 may_be_stale = !unmerged.is_empty() || !self.tree.staged()?.is_empty();
-                let conflicts = self.settle_generated(unmerged)?;
+                let conflicts = self.settle(step, unmerged, progress)?;
                 progress.stage = Stage::Applied {
                     marked: conflicts::marked(self.tree, step, &progress.head, &conflicts)?,
                     conflicts: conflicts.clone(),
@@ -68,9 +91,11 @@ impl<'a> Applier<'a> {
                 }
                 picked_cleanly = Some(&step.commit);
             }
+            // This comes first, since a generator that runs Cargo would rewrite the lock file.
+            if may_be_stale && (self.is_proof || !self.dry_run) {
+                locks::require_fit(self.repo, self.tree, picked_cleanly, &mut progress.resolved)?;
+            }
             if may_be_stale && !self.dry_run {
-                // This comes first, since a generator that runs Cargo would rewrite the lock file.
-                locks::require_fit(self.repo, self.tree, picked_cleanly)?;
                 self.regenerate()
                     .map_err(|error| error.and(self.regeneration_advice()))?;
             }
@@ -79,7 +104,7 @@ impl<'a> Applier<'a> {
             }
             if !self.tree.staged()?.is_empty() || (may_be_stale && self.dry_run) {
                 progress.head = self.commit(step)?;
-            } else {
+            } else if !self.is_proof {
                 step.report_skipped(self.repo, &target.name);
             }
             progress.done += 1;
@@ -103,6 +128,54 @@ impl<'a> Applier<'a> {
         } else {
             Ok(unmerged)
         }
+    }
+
+    /// Settles what it can with certainty, and returns the files that are left.
+    fn settle(
+        &self,
+        step: &Step,
+        mut unmerged: Vec<Utf8PathBuf>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Utf8PathBuf>> {
+        let kinds = FileKinds::of(self.repo, self.tree, !self.options.no_regenerate);
+        let settled = settle::settle(self.repo, self.tree, &step.commit, &kinds)?;
+        progress.resolved.extend(settled);
+        progress.open_locks.clear();
+        for path in unmerged
+            .iter()
+            .filter(|path| kinds.kind(path) == FileKind::Lock)
+        {
+            progress
+                .open_locks
+                .extend(self.hash(path).map(|hash| (path.clone(), hash)));
+        }
+        self.settle_locks(step, progress)?;
+        if !unmerged.is_empty() {
+            let left = self.settle_generated(conflicts::unmerged(self.tree)?)?;
+            progress
+                .resolved
+                .extend(unmerged.extract_if(.., |path| !left.contains(path)));
+            progress.resolved.retain(|path| !unmerged.contains(path));
+        }
+        Ok(unmerged)
+    }
+
+    fn settle_locks(&self, step: &Step, progress: &mut Progress) -> Result<()> {
+        for (path, hash) in progress.open_locks.clone() {
+            if self.hash(&path) == Some(hash)
+                && locks::merge(self.repo, self.tree, &path, &step.commit)?
+            {
+                progress.open_locks.remove(&path);
+                progress.resolved.insert(path);
+            }
+        }
+        Ok(())
+    }
+
+    fn hash(&self, path: &Utf8Path) -> Option<String> {
+        hash_file(&self.tree.top.join(path))
+            .ok()
+            .map(|(hash, _)| hash)
     }
 
     /// Gives each generated file the target's side, to be regenerated, and returns the others.
@@ -134,7 +207,8 @@ impl<'a> Applier<'a> {
     fn project(&self) -> Result<Option<Project>> {
         let session = self.repo.session_in(self.tree);
         let configured = session.config.is_some() || session.dir.join("build").is_dir();
-        let wanted = self.regenerate && configured && session.dir.join("Cargo.toml").is_file();
+        let wanted =
+            !self.options.no_regenerate && configured && session.dir.join("Cargo.toml").is_file();
         wanted.then(|| Project::load(&session)).transpose()
     }
 
@@ -205,6 +279,7 @@ impl<'a> Applier<'a> {
             }
         }
         let commit = commit.args(self.dry_run.then_some("--no-gpg-sign"));
+        let commit = commit.args(self.options.signoff.then_some("--signoff"));
         commit.input(step.message(self.repo)?).run()?;
         self.tree.commit("HEAD")
     }

@@ -26,6 +26,7 @@ pub fn bases(repo: &Repo, names: &[String]) -> Result<Vec<Base>> {
             typed
                 .parse()
                 .ok()
+                .and_then(|series| repo.branches.fit(series).ok())
                 .map(|series| repo.branches.name_of(series)),
         ];
         let found = spellings

@@ -19,6 +19,8 @@ pub struct Options {
     pub push: bool,
     pub pr: bool,
     pub no_regenerate: bool,
+    #[serde(default)]
+    pub signoff: bool,
 }
 
 impl Options {
@@ -27,6 +29,7 @@ impl Options {
             push: self.push || more.push,
             pr: self.pr || more.pr,
             no_regenerate: self.no_regenerate || more.no_regenerate,
+            signoff: self.signoff || more.signoff,
         }
     }
 }
@@ -90,9 +93,10 @@ impl Job {
         self.targets.iter().find(|target| target.status.is_none())
     }
 
-    pub fn finish_current(&mut self, status: Status) {
+    pub fn finish_current(&mut self, status: Status, progress: Progress) {
         if let Some(target) = self.targets.iter_mut().find(|it| it.status.is_none()) {
             target.status = Some(status);
+            target.resolved = progress.resolved;
         }
         self.progress = None;
     }

@@ -1,33 +1,44 @@
 //! Cherry-picks what landed on the main branch to release branches, each in a worktree of its own.
 
+mod advice;
 mod apply;
+mod backports;
 mod base;
 mod candidates;
-mod changelog;
 mod conflicts;
+mod earlier;
+mod file_kinds;
+mod fixes;
 mod job;
 mod locks;
 mod outcome;
+mod prerequisites;
 mod progress;
 mod publish;
 mod select;
+mod settle;
 mod step;
+mod suspects;
 mod target;
 mod trailers;
+mod trial;
+mod unmerged;
 
 use serde::Serialize;
 use xship_base::error::{Error, Result};
 use xship_project::project::Session;
 
+pub use backports::backports;
 pub use candidates::candidates;
 pub use job::Options;
-pub use outcome::{Outcome, Report, Status};
+pub use outcome::{Outcome, Report, Search, Status};
 
+use crate::checkout::Checkout;
 use crate::github::Lookup;
 use crate::repo::Repo;
 use apply::Applier;
 use job::Job;
-use progress::{Progress, Stage};
+use progress::Progress;
 use target::Target;
 
 pub struct PickRequest {
@@ -41,6 +52,7 @@ pub struct PickRequest {
 pub fn start(session: &Session, request: &PickRequest) -> Result<Report> {
     let repo = Repo::open(session)?;
     let _lock = repo.lock()?;
+    publish::check_templates(&repo)?;
     if !request.dry_run {
         if let Some(job) = Job::load(&repo)? {
             let branch = job.current().map_or("a branch", |target| &target.name);
@@ -59,8 +71,11 @@ pub fn start(session: &Session, request: &PickRequest) -> Result<Report> {
         .map(|base| Target::plan(&repo, base, &chosen));
     let targets = targets.collect::<Result<Vec<_>>>()?;
     publish::require_only_picks(&repo, &targets, request.options)?;
+    publish::require_signoff(&repo, &targets, request.options)?;
     if request.dry_run {
-        let outcomes = targets.iter().map(|target| dry_run(&repo, target));
+        let outcomes = targets
+            .iter()
+            .map(|target| dry_run(&repo, target, request.options));
         return Report::of(outcomes.collect::<Result<_>>()?, true);
     }
     repo.require_identity()?;
@@ -127,7 +142,7 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
             Some(progress) => progress,
             None => Progress::new(repo.worktree_folder()?, &target.base),
         };
-        let regenerate = !job.options.no_regenerate;
+        let options = job.options;
         let mut save = |progress: &Progress| {
             job.progress = Some(progress.clone());
             job.save(repo)
@@ -136,7 +151,7 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
         let conflicts = target
             .enter(repo, &mut progress)
             .and_then(|tree| {
-                Applier::real(repo, &tree, regenerate).run(&target, &mut progress, &mut save)
+                Applier::real(repo, &tree, options).run(&target, &mut progress, &mut save)
             })
             .map_err(|error| {
                 error.help(format!(
@@ -146,15 +161,17 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
                 ))
             })?;
         if !conflicts.is_empty() {
-            let mut outcomes = job.outcomes();
-            outcomes.push(Outcome {
+            let tree = Checkout::holding(&progress.worktree)?;
+            let mut outcome = Outcome {
                 worktree: Some(progress.worktree),
                 conflicts,
+                resolved: progress.resolved,
                 ..target.outcome(Status::Conflict)
-            });
-            return Report::of(outcomes, false);
+            };
+            advice::add(repo, &tree, &target, options, &mut outcome);
+            return Report::of([job.outcomes(), vec![outcome]].concat(), false);
         }
-        job.finish_current(target.leave(repo, &progress)?);
+        job.finish_current(target.leave(repo, &progress)?, progress);
         job.save(repo)?;
     }
     Job::clear(repo)?;
@@ -165,22 +182,25 @@ fn drive(repo: &Repo, mut job: Job) -> Result<Report> {
     Report::of(outcomes, false)
 }
 
-fn dry_run(repo: &Repo, target: &Target) -> Result<Outcome> {
+fn dry_run(repo: &Repo, target: &Target, options: Options) -> Result<Outcome> {
     if let Some(status) = target.status {
         return Ok(target.outcome(status));
     }
     repo.in_worktree(&target.base, |tree| {
-        let mut progress = Progress::new(tree.top.clone(), &target.base);
-        progress.stage = Stage::Clean;
-        let conflicts = Applier::dry_run(repo, tree).run(target, &mut progress, &mut |_| Ok(()))?;
+        let (progress, conflicts) = Applier::dry_run(repo, tree, options).run_all(target)?;
         let status = match (conflicts.is_empty(), progress.head == target.base) {
             (false, _) => Status::Conflict,
             (true, false) => Status::Picked,
             (true, true) => Status::AlreadyApplied,
         };
-        Ok(Outcome {
+        let mut outcome = Outcome {
             conflicts,
+            resolved: progress.resolved,
             ..target.outcome(status)
-        })
+        };
+        if status == Status::Conflict {
+            advice::add(repo, tree, target, options, &mut outcome);
+        }
+        Ok(outcome)
     })
 }

@@ -1,8 +1,12 @@
 //! What a cherry-pick reports.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+
+use crate::checkout::Oid;
 
 /// The most important comes first.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,6 +15,14 @@ pub enum Status {
     Conflict,
     Picked,
     AlreadyApplied,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Search {
+    Found,
+    NothingHelps,
+    GaveUp,
 }
 
 /// How it went on one target branch.
@@ -22,6 +34,16 @@ pub struct Outcome {
     /// Set only while a conflict waits there.
     pub worktree: Option<Utf8PathBuf>,
     pub conflicts: Vec<Utf8PathBuf>,
+    /// The files that xship settled itself.
+    pub resolved: BTreeSet<Utf8PathBuf>,
+    /// On a conflict, the earlier commits with which the pick was tried and applied, oldest first.
+    pub needs: Vec<Oid>,
+    #[serde(skip)]
+    pub need_titles: Vec<String>,
+    /// On a conflict, how the search for `needs` ended.
+    pub search: Option<Search>,
+    /// The command that picks `needs` too.
+    pub command: Option<String>,
     pub pushed: bool,
     pub pull_request: Option<String>,
 }

@@ -1,5 +1,7 @@
 //! How far a cherry-pick has come on one target branch.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,13 @@ pub struct Progress {
     pub stage: Stage,
     /// Whether the user has been sent to the worktree, and may have left files there.
     pub visited: bool,
+    /// The files that xship has settled itself.
+    #[serde(default)]
+    pub resolved: BTreeSet<Utf8PathBuf>,
+    /// The SHA-256 of each conflicting Cargo.lock as git left it. One that the user has not
+    /// touched is merged again once the manifests are resolved.
+    #[serde(default)]
+    pub open_locks: BTreeMap<Utf8PathBuf, String>,
 }
 
 #[derive(Clone, Deserialize, Serialize, PartialEq)]
@@ -40,6 +49,8 @@ impl Progress {
             head: base.clone(),
             stage: Stage::New,
             visited: false,
+            resolved: BTreeSet::new(),
+            open_locks: BTreeMap::new(),
         }
     }
 }

@@ -108,7 +108,7 @@ pub fn publish(
     })?;
     outcome.pushed = true;
     if options.pr {
-        let (title, body) = describe(target);
+        let (title, body) = describe(repo, target)?;
         let head = head_prefix(repo)? + branch;
         let opened = repo.gh()?.open_pull(&target.name, &head, &title, &body);
         outcome.pull_request = Some(opened.map_err(|error| error.help(again))?);
@@ -129,7 +129,46 @@ fn head_prefix(repo: &Repo) -> Result<String> {
     Ok(format!("{}:", fork.owner))
 }
 
-fn describe(target: &Target) -> (String, String) {
+/// Refuses to reuse an earlier run's branch if it lacks the sign-off that is now asked for.
+pub fn require_signoff(repo: &Repo, targets: &[Target], options: Options) -> Result<()> {
+    let reused = targets
+        .iter()
+        .filter(|it| options.signoff && it.status == Some(Status::Picked));
+    for target in reused {
+        let message = repo
+            .checkout
+            .git(["log", "-1", "--format=%B", &target.reference(), "--"]);
+        if !message.read()?.contains(&repo.signoff()?) {
+            let error = Error::new(format!(
+                "{} was picked without your sign-off",
+                target.branch
+            ));
+            return Err(error.help(format!(
+                "pick anew, after `git branch -D '{}'`",
+                target.branch
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Finds a mistake in the templates before anything is pushed.
+pub fn check_templates(repo: &Repo) -> Result<()> {
+    fill_templates(repo, [""; 5]).map(drop)
+}
+
+fn fill_templates(repo: &Repo, values: [&str; 5]) -> Result<[Option<String>; 2]> {
+    let names = ["branch", "changes", "title", "list", "notes"];
+    let values: Vec<_> = names.into_iter().zip(values).collect();
+    let git = &repo.config.git;
+    Ok([
+        repo.render(&git.pr_title, &values[..3])?,
+        repo.render(&git.pr_body, &values)?,
+    ])
+}
+
+/// The title and the body of the pull request.
+fn describe(repo: &Repo, target: &Target) -> Result<(String, String)> {
     let mut labels: Vec<_> = target
         .steps
         .iter()
@@ -137,21 +176,35 @@ fn describe(target: &Target) -> (String, String) {
         .collect();
     labels.dedup();
     let labels = labels.join(" ");
-    let mut title = format!("Automated cherry pick of {labels}");
-    if let [only] = &target.steps[..] {
-        title = format!("{title}: {}", only.title);
-    }
-    let mut body = format!(
-        "Cherry pick of {labels} on {}.\n\n",
-        markdown::escape(&target.name)
-    );
+    let titles: Vec<_> = target
+        .steps
+        .iter()
+        .map(|step| step.title.as_str())
+        .collect();
+    let mut list = String::new();
     let mut statement = Statement::default();
     for step in &target.steps {
-        body += &markdown::bullet(&format!("{} ({})", step.title, step.label));
+        list += &markdown::bullet(&format!("{} ({})", step.title, step.label));
         statement.absorb(&step.statement);
     }
     // One change's NONE must not speak for another that gave no answer.
     statement.declined &= target.steps.iter().all(|step| step.statement.answered());
-    body += &format!("\n{}\n", statement.to_text());
-    (title.chars().take(LONGEST_TITLE).collect(), body)
+    let (list, notes, titles) = (list.trim_end(), statement.to_text(), titles.join("; "));
+    let [title, _] = fill_templates(repo, [&target.name, &labels, &titles, "", ""])?;
+    let [branch, escaped] = [&target.name, &titles].map(|text| markdown::escape(text));
+    let [_, body] = fill_templates(repo, [&branch, &labels, &escaped, list, &notes])?;
+    let title = title.unwrap_or_else(|| match target.steps.len() {
+        1 => format!("Automated cherry pick of {labels}: {titles}"),
+        _ => format!("Automated cherry pick of {labels}"),
+    });
+    let body = body
+        .unwrap_or_else(|| format!("Cherry pick of {labels} on {branch}.\n\n{list}\n\n{notes}"));
+    Ok((
+        title
+            .replace('\n', " ")
+            .chars()
+            .take(LONGEST_TITLE)
+            .collect(),
+        body + "\n",
+    ))
 }

@@ -1,5 +1,8 @@
 //! One target branch: what it lacks, and the branch and worktree that will carry that.
 
+use std::collections::BTreeSet;
+
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 
@@ -23,6 +26,9 @@ pub struct Target {
     pub steps: Vec<Step>,
     /// `None` while there is work left.
     pub status: Option<Status>,
+    /// The files that xship settled, once the target is finished.
+    #[serde(default)]
+    pub resolved: BTreeSet<Utf8PathBuf>,
 }
 
 impl Target {
@@ -31,9 +37,10 @@ impl Target {
         // This reads back to where the branch parted from any of them, since the branch may have
         // reverted a change that it inherited.
         let contents = BranchContents::of(repo, &base.tip, &ids)?;
-        let mut entries = chosen.iter().flat_map(|it| it.entries.clone()).collect();
-        contents.drop_adapted(&mut entries);
-        let lacking = contents.lacking(repo, entries)?;
+        let mut lacking = chosen.iter().flat_map(|it| it.entries.clone()).collect();
+        contents.drop_adapted(&mut lacking);
+        contents.drop_recorded(&mut lacking);
+        contents.drop_same_patches(repo, &mut lacking)?;
         let mut wanted = Vec::new();
         for one in chosen {
             let Step { commit, .. } = &one.step;
@@ -65,6 +72,7 @@ impl Target {
             name: base.name,
             base: base.tip,
             branch,
+            resolved: BTreeSet::new(),
         };
         if let Some(tip) = target.unmerged_tip(repo)? {
             // An earlier run's branch is taken as it is, so that --push can follow a look at it.
@@ -72,7 +80,7 @@ impl Target {
             if !wanted
                 .iter()
                 .flat_map(|it| &it.entries)
-                .any(|it| there.records(it))
+                .any(|it| there.recorded_copy(it).is_some())
             {
                 return Err(target.name_taken());
             }
@@ -172,6 +180,11 @@ impl Target {
             branch: (status != Status::AlreadyApplied).then(|| self.branch.clone()),
             worktree: None,
             conflicts: Vec::new(),
+            resolved: self.resolved.clone(),
+            needs: Vec::new(),
+            need_titles: Vec::new(),
+            search: None,
+            command: None,
             pushed: false,
             pull_request: None,
         }

@@ -25,7 +25,7 @@ use journal::{Journal, Move, Written};
 /// A commit to make and tag.
 pub struct VersionCommit<'a> {
     pub edits: &'a [Edit],
-    pub subject: String,
+    pub message: &'a str,
     pub tag: &'a str,
 }
 
@@ -117,15 +117,25 @@ impl Transaction<'_> {
         let commit = tree
             .git(["commit-tree", &content, "-p", &parent])
             .args((signs.as_deref() == Some("true")).then_some("-S"))
-            .input(format!("{}\n\nRelease-Note: NONE\n", draft.subject))
+            .input(draft.message)
             .read()?;
         let commit = Oid(commit);
         self.journal
             .tags
             .push((format!("refs/tags/{}", draft.tag), commit.clone()));
         self.journal.save(self.repo)?;
-        tree.git(["tag", "-a", "-m", &draft.subject, "--", draft.tag, &commit])
-            .run()?;
+        let subject = draft.message.lines().next().unwrap_or_default();
+        tree.git([
+            "tag",
+            "-a",
+            "--cleanup=whitespace",
+            "-m",
+            subject,
+            "--",
+            draft.tag,
+            &commit,
+        ])
+        .run()?;
         Ok((commit, regenerated))
     }
 

@@ -1,31 +1,10 @@
-//! Moves single entries in and out of "Unreleased", for picks and release branches.
+//! Removes entries from a changelog.
 
 use std::ops::Range;
 
 use super::{Changelog, Entry, Section};
 
 impl Changelog {
-    pub fn holds(&self, words: &str) -> bool {
-        self.sections
-            .iter()
-            .flat_map(|section| &section.entries)
-            .any(|it| it.words == words)
-    }
-
-    /// The words of the file outside some sections, to tell whether anything else has changed.
-    pub fn words_outside(&self, is_left_out: impl Fn(&Section) -> bool) -> String {
-        let mut text = self.text.clone();
-        for section in self
-            .sections
-            .iter()
-            .rev()
-            .filter(|section| is_left_out(section))
-        {
-            text.replace_range(section.heading.start..section.end, "");
-        }
-        text.split_whitespace().collect()
-    }
-
     /// Removes entries, and any heading inside a section that this leaves with none.
     pub fn remove(&mut self, is_unwanted: impl Fn(&Section, &Entry) -> bool) {
         let mut spans = Vec::<Range<usize>>::new();
@@ -45,50 +24,22 @@ impl Changelog {
         spans.sort_by_key(|span| span.start);
         let mut text = self.text.clone();
         for span in spans.into_iter().rev() {
-            // Of the gaps above and below, the wider stays, so that no two blocks are joined.
-            let start = text[..span.start].trim_end().len();
-            let end = text.len() - text[span.end..].trim_start().len();
-            let keeps_below = end == text.len() || end - span.end > span.start - start;
-            text.replace_range(
-                if keeps_below {
-                    start..span.end
-                } else {
-                    span.start..end
-                },
-                "",
-            );
+            text.replace_range(with_gap(&text, span), "");
         }
         *self = Self::parse(text);
     }
+}
 
-    /// Copies an entry of another changelog to "Unreleased", under a heading like its own.
-    pub fn add_unreleased(&mut self, from: &Self, source: &Section, entry: &Entry) {
-        if self.unreleased().is_none() {
-            let first = self.sections.first();
-            let marks = "#".repeat(first.map_or(2, |section| section.level));
-            let at = first.map_or(self.text.len(), |section| self.start_of(section));
-            self.insert_block(at, &format!("{marks} Unreleased"));
-        }
-        let text = from.slice(entry.span.clone());
-        let Some(section) = self.unreleased() else {
-            // A fence that is never closed has swallowed the heading.
-            return self.insert_block(self.text.len(), &text);
-        };
-        let title = entry.group.map(|at| &source.groups[at].title);
-        let group = section
-            .groups
-            .iter()
-            .position(|group| Some(&group.title) == title);
-        if let (Some(title), None) = (title, group) {
-            let marks = "#".repeat(section.level + 1);
-            return self.insert_block(section.end, &format!("{marks} {title}\n\n{text}"));
-        }
-        let heading = group.map_or(&section.heading, |at| &section.groups[at].span);
-        match section.entries.iter().rfind(|last| last.group == group) {
-            Some(last) if last.is_item && entry.is_item => {
-                self.replace(last.span.end..last.span.end, &format!("\n{text}"));
-            }
-            last => self.insert_block(last.map_or(heading, |last| &last.span).end, &text),
-        }
+/// A block with the narrower of the gaps above and below it. The wider stays when the block is
+/// deleted, so that no two blocks are joined.
+pub fn with_gap(text: &str, span: Range<usize>) -> Range<usize> {
+    let start = text[..span.start].trim_end().len();
+    let end = text.len() - text[span.end..].trim_start().len();
+    let lines = |gap: Range<usize>| text[gap].matches('\n').count();
+    if end == text.len() || lines(span.end..end) >= lines(start..span.start) {
+        return start..span.end;
     }
+    // The next block keeps its own indent.
+    let line_start = |at: usize| text[..at].trim_end_matches([' ', '\t']).len();
+    line_start(span.start)..line_start(end).max(span.end)
 }

@@ -46,7 +46,14 @@ impl Changelog {
             let newest = self.newest()?;
             let address = address(newest)?;
             let Some((from, dots, to)) = comparison(address) else {
-                return with_version(address, release.version);
+                let to_tag = || {
+                    Some(format!(
+                        "{}/tag/{}",
+                        address.rsplit_once("/tag/")?.0,
+                        release.tag
+                    ))
+                };
+                return with_version(address, release.version).or_else(to_tag);
             };
             let from = with_version(from, newest.version.as_ref()?)
                 .or_else(|| Some(format!("{}/{to}", from.rsplit_once('/')?.0)))?;

@@ -4,8 +4,12 @@
 //! that it has no reason to change.
 
 mod date;
+mod difference;
 mod entries;
+mod insert;
 mod links;
+pub(crate) mod merge;
+mod outline;
 pub mod place;
 mod release;
 
@@ -46,7 +50,6 @@ pub struct Section {
 }
 
 struct Group {
-    title: String,
     level: usize,
     span: Range<usize>,
 }
@@ -67,21 +70,24 @@ impl Changelog {
         let plain = with_plain_spaces(&text);
         let mut sections = Vec::<Section>::new();
         let mut is_open = false;
-        for Block { kind, span, words } in blocks(&plain) {
+        for Block {
+            kind, span, words, ..
+        } in blocks(&plain)
+        {
             let open = sections.last_mut().filter(|_| is_open);
             match (kind, open) {
                 (Kind::Heading(level), open) => {
                     let outer = open.filter(|section| section.level < level);
                     if let Some(section) = Section::open(&words, level, &span, outer.is_some()) {
+                        // A heading such as "1.2" may only group the releases under it.
+                        if outer.is_some_and(|it| it.entries.is_empty() && it.is_series(&text)) {
+                            sections.pop();
+                        }
                         sections.push(section);
                         is_open = true;
                     } else if let Some(section) = outer {
                         section.end = span.end;
-                        section.groups.push(Group {
-                            title: words,
-                            level,
-                            span,
-                        });
+                        section.groups.push(Group { level, span });
                     } else {
                         is_open = false;
                     }
@@ -168,15 +174,20 @@ impl Changelog {
 }
 
 impl Section {
+    fn is_series(&self, text: &str) -> bool {
+        self.version.is_some() && versions_in(&text[self.heading.clone()]).next().is_none()
+    }
+
     /// Inside another section, a heading such as "Upgrading from 1.0.0" opens none.
     fn open(title: &str, level: usize, heading: &Range<usize>, is_inner: bool) -> Option<Self> {
         let unreleased = pattern!(
-            r"(?ix) ^\W* (?: unreleased\b | (?: upcoming | next | in\ development )
+            r"(?ix) ^\W* (?: unreleased\b | (?: upcoming | v?next | in\ development | tbd | master
+              | not\ yet\ released )
               (?: \ (?: release | version | changes ) )? \W*$ )"
         );
         let mut version = None;
         if !unreleased.is_match(title) {
-            let (span, found) = versions_in(title).next()?;
+            let (span, found) = version_in_heading(title)?;
             let leads = pattern!(r"(?i)^\W*(?:version |release )?v?$");
             if is_inner && !leads.is_match(&title[..span.start]) {
                 return None;
@@ -186,7 +197,8 @@ impl Section {
             return None;
         }
         Some(Self {
-            is_pending: version.is_none() || date::placeholder().is_match(title),
+            is_pending: version.as_ref().is_none_or(|it| it.pre.as_str() == "dev")
+                || date::placeholder().is_match(title),
             version,
             date: date::find(title).map(|found| found.date),
             entries: Vec::new(),
@@ -196,6 +208,20 @@ impl Section {
             end: heading.end,
         })
     }
+}
+
+/// The first version in a heading. One that opens the heading may have two parts, as in "v51.0".
+fn version_in_heading(heading: &str) -> Option<(Range<usize>, Version)> {
+    let short = pattern!(
+        r"(?ix) ^\W* (?:version\ |release\ )? v? (?<all> (?<numbers>[0-9]+\.[0-9]+)
+          (?<pre>-[a-z][0-9a-z.]*)? ) (?: $ | [\]*\r\n] | \s+[^\w\s] | \s+[0-9] )"
+    );
+    let Some(found) = short.captures(heading) else {
+        return versions_in(heading).next();
+    };
+    let pre = found.name("pre").map_or("", |pre| pre.as_str());
+    let version = format!("{}.0{pre}", &found["numbers"]).parse().ok()?;
+    Some((found.name("all")?.range(), version))
 }
 
 /// Each version in a text, with its place.
@@ -237,7 +263,12 @@ struct Block {
     /// Without the spaces and line ends around it.
     span: Range<usize>,
     words: String,
+    /// The items inside it, at every depth.
+    nested: Vec<Range<usize>>,
 }
+
+/// Items that are nested deeper than this count as part of the item around them.
+const DEEPEST: usize = 8;
 
 /// The outermost blocks, where each item of a list counts as one.
 fn blocks(markdown: &str) -> Vec<Block> {
@@ -248,19 +279,23 @@ fn blocks(markdown: &str) -> Vec<Block> {
         match &event {
             Event::Start(Tag::List(_)) | Event::End(TagEnd::List(_)) => {}
             Event::Start(tag) => {
+                let end = markdown[..span.end].trim_end().len();
+                let start = end.min(markdown.len() - markdown[span.start..].trim_start().len());
                 if depth == 0 {
                     let kind = match tag {
                         Tag::Heading { level, .. } => Kind::Heading(*level as usize),
                         Tag::Item => Kind::Item,
                         _ => Kind::Other,
                     };
-                    let end = markdown[..span.end].trim_end().len();
-                    let start = end.min(markdown.len() - markdown[span.start..].trim_start().len());
                     blocks.push(Block {
                         kind,
                         span: start..end,
                         words: String::new(),
+                        nested: Vec::new(),
                     });
+                } else if let (Tag::Item, Some(block), ..DEEPEST) = (tag, blocks.last_mut(), depth)
+                {
+                    block.nested.push(start..end);
                 }
                 depth += 1;
                 if !matches!(tag, Tag::Item | Tag::Paragraph | Tag::CodeBlock(_)) {

@@ -1,8 +1,9 @@
 //! Adds a release's section, in the style of the one before it.
 
 use xship_base::pattern;
+use xship_base::version::two_part;
 
-use super::{Changelog, Release, Section, date, versions_in};
+use super::{Changelog, Release, Section, date, version_in_heading, versions_in};
 
 impl Changelog {
     /// Adds a section that holds what was under "Unreleased" and then `notes`, and returns it.
@@ -112,12 +113,17 @@ fn imitate(model: &str, release: &Release, address: Option<&str>) -> Option<Stri
     let today = |written: &date::Written| release.date.strftime(written.format).to_string();
     // An anchor belongs to the release that it names.
     let line = pattern!(r"<a [^>]*>\s*</a>\s*").replace(line, "");
-    let (version, _) = versions_in(&line).next()?;
+    let (version, _) = version_in_heading(&line)?;
     let mut heading = line[..version.start].to_owned();
     if let Some(written) = date::find(&heading) {
         heading.replace_range(written.span.clone(), &today(&written));
     }
-    heading += &release.version.to_string();
+    let is_short = versions_in(&line[version.clone()]).next().is_none();
+    heading += &if is_short {
+        two_part(release.version)
+    } else {
+        release.version.to_string()
+    };
 
     let rest = &line[version.end..];
     let closing =

@@ -76,10 +76,13 @@ proptest::proptest! {
     ) {
         let count = |text: &str| text.matches('é').count();
         assert!(count(&released(&text, "- New\n")) >= count(&text));
-        let (from, mut to) = (Changelog::parse(&*text), Changelog::parse(&*text));
-        to.remove(|_, _| true);
-        for section in &from.sections {
-            section.entries.iter().for_each(|entry| to.add_unreleased(&from, section, entry));
+        Changelog::parse(&*text).remove(|_, _| true);
+        let half = &text[..text.floor_char_boundary(text.len() / 2)];
+        let full = "## Unreleased\n\n### Fixed\n\n- é\n  - [a]\n\n[a]: b\n";
+        let cases = [(half, &*text, full), (&text, half, &text), ("", full, &text)];
+        for (before, after, branch) in cases {
+            merge::merge(before, after, branch, None);
+            merge::merge(before, after, branch, Some(after));
         }
     }
 }

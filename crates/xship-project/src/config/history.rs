@@ -1,9 +1,10 @@
-//! The `[git]` and `[notes]` tables.
+//! The `[git]`, `[bump]` and `[notes]` tables.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Text;
+use super::document::Text;
+use super::pins::Ref;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -14,10 +15,41 @@ pub struct GitSettings {
     pub fork: Option<Text>,
     /// The branch where changes land first. Default: the remote's HEAD, else main, master or trunk.
     pub main: Option<Text>,
-    /// How release branches are spelled. Default: `release-{{ major }}.{{ minor }}`.
+    /// How release branches are spelled, with or without the minor version.
+    /// Default: `release-{{ major }}.{{ minor }}`.
     pub branch: Option<Text>,
     /// The GitHub repository, as `[HOST/]OWNER/NAME`. Default: from the remote's address.
     pub repository: Option<Text>,
+    /// The branches that `backports` shows: their names, or how many of the newest. Default: 3.
+    pub supported: Option<Supported>,
+    /// The title of a pick's pull request, with `{{ branch }}`, `{{ changes }}` and `{{ title }}`.
+    pub pr_title: Option<Text>,
+    /// Its body, which also takes `{{ list }}` and `{{ notes }}`.
+    pub pr_body: Option<Text>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected a list of branches, or a number of them"
+)]
+#[schemars(inline)]
+pub enum Supported {
+    Named(Vec<String>),
+    Newest(usize),
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct BumpSettings {
+    /// The message of `bump`'s commit, with `{{ version }}`, `{{ previous }}` and `{{ tag }}`.
+    /// Default: `Release {{ version }}`.
+    pub message: Option<Text>,
+    /// The message of the commits that `branch` makes. Default: `Start {{ version }}`.
+    pub branch_message: Option<Text>,
+    /// The other places that name the release's version.
+    #[serde(default)]
+    pub refs: Vec<Ref>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -57,6 +57,9 @@ pub struct Config {
     /// Remotes and release branches.
     #[serde(default)]
     pub git: history::GitSettings,
+    /// The commits that set the version.
+    #[serde(default)]
+    pub bump: history::BumpSettings,
     /// How release notes are gathered.
     #[serde(default)]
     pub notes: history::NotesSettings,
@@ -86,23 +89,33 @@ impl Document<Config> {
             return Ok(TagPattern {
                 prefix: "v".to_owned(),
                 suffix: String::new(),
+                has_two_parts: false,
             });
         };
         let marked = template::render_string(tag.trim(), &self.at(tag), |name| {
             match (name, &self.release.name) {
                 ("version" | "semver", _) => Ok("\0".to_owned()),
+                ("major" | "minor" | "patch", _) => Ok(format!("\u{1}{name}")),
                 ("name", Some(name)) => Ok(name.trim().to_owned()),
-                _ => Err(Error::unknown("variable", name, ["version"])),
+                _ => Err(Error::unknown(
+                    "variable",
+                    name,
+                    ["version", "major", "minor"],
+                )),
             }
         })?;
+        let marked = marked.replace("\u{1}major.\u{1}minor.\u{1}patch", "\0");
+        let has_two_parts = marked.contains('\u{1}');
+        let marked = marked.replace("\u{1}major.\u{1}minor", "\0");
         match marked.split('\0').collect::<Vec<_>>()[..] {
-            [prefix, suffix] => Ok(TagPattern {
+            [prefix, suffix] if !marked.contains('\u{1}') => Ok(TagPattern {
+                has_two_parts,
                 prefix: prefix.to_owned(),
                 suffix: suffix.to_owned(),
             }),
             _ => Err(Error::new("`tag` must hold the version once")
                 .at(self.at(tag))
-                .help("for example: tag = \"v{{ version }}\"")),
+                .help("for example: tag = \"v{{ version }}\", or \"v{{ major }}.{{ minor }}\"")),
         }
     }
 }

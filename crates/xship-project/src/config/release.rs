@@ -15,7 +15,8 @@ pub struct Release {
     /// The version of every package that sets none. Default: the workspace's, else each crate's
     /// own.
     pub version: Option<Text>,
-    /// How release tags are spelled. Default: `v{{ version }}`.
+    /// How release tags are spelled. `v{{ major }}.{{ minor }}` leaves out a patch number of 0.
+    /// Default: `v{{ version }}`.
     pub tag: Option<Text>,
     /// `Name <address>`. Default: the crate's first author.
     pub maintainer: Option<Text>,

@@ -131,3 +131,53 @@ fn a_picked_entry_lands_under_the_branchs_unreleased() {
         shipped.replace("Unreleased\n", "Unreleased\n\n### Fixed\n\n- Five\n- Six\n")
     );
 }
+
+#[test]
+fn picks_from_a_busy_changelog_bring_only_their_own_entries() {
+    let released = "## [1.2.3] - 2020-01-01\n\n### Fixed\n\n- Old\n";
+    let repo = Repo::with(|work| {
+        work.write(".gitattributes", "NEWS.md merge=union\n");
+        work.write("CHANGELOG.md", released)
+            .write("NEWS.md", released);
+    });
+    let (mut added, mut fixed) = (String::new(), String::new());
+    for number in 1..=12 {
+        let list = if number % 2 == 0 {
+            &mut fixed
+        } else {
+            &mut added
+        };
+        *list += &format!("- Change {number}, which\n  wraps (#{number})\n");
+        let text =
+            format!("## [Unreleased]\n\n### Added\n\n{added}\n### Fixed\n\n{fixed}\n{released}");
+        repo.write("NEWS.md", &text).write("CHANGELOG.md", &text);
+        repo.squash(number, "Change", "");
+    }
+    let dry = repo.xship("cherry-pick --json --dry-run 1.2 8 4").json();
+    let json = repo.xship("cherry-pick --json 1.2 8 4").json();
+    assert_eq!(
+        json["resolved"],
+        serde_json::json!(["CHANGELOG.md", "NEWS.md"])
+    );
+    assert_eq!(dry["resolved"], json["resolved"]);
+    let entries = "- Change 4, which\n  wraps (#4)\n- Change 8, which\n  wraps (#8)\n";
+    for file in ["CHANGELOG.md", "NEWS.md"] {
+        assert_eq!(
+            repo.git(&format!("show {}:{file}", json["branch"].as_str().unwrap())) + "\n",
+            format!("## [Unreleased]\n\n### Fixed\n\n{entries}\n{released}")
+        );
+    }
+}
+
+#[test]
+fn a_picked_translation_merges_into_a_catalogue_that_has_drifted() {
+    let catalogue = |line: u32, open: &str, more: &str| {
+        format!("#: main.rs:{line}\nmsgid \"Open\"\nmsgstr \"{open}\"\n{more}")
+    };
+    let repo = with_changelog("po/de.po", &catalogue(1, "Ofen", ""));
+    let more = "\nmsgid \"New\"\nmsgstr \"Neu\"\n";
+    repo.change("po/de.po", &catalogue(9, "Ofen", more), "Feature (#1)");
+    repo.change("po/de.po", &catalogue(9, "Öffnen", more), "Typo (#2)");
+    let picked = repo.git(&format!("show {}:po/de.po", repo.pick("2")));
+    assert_eq!(picked + "\n", catalogue(9, "Öffnen", ""));
+}

@@ -85,7 +85,10 @@ fn abort_and_a_dry_run_leave_nothing_behind() {
         .xship("cherry-pick --dry-run release-1.2 1 2")
         .exits(1)
         .stdout;
-    assert_eq!(said, "release-1.2: would conflict in\n  shared.txt\n");
+    assert_eq!(
+        said,
+        "release-1.2: would conflict in\n  shared.txt\nNo earlier change makes it apply.\n"
+    );
     assert_eq!(repo.state(), before);
     pause(&repo, "release-1.2 1 2", &["shared.txt"]);
     repo.xship("cherry-pick --abort").ok();

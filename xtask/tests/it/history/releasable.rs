@@ -149,9 +149,14 @@ fn continue_refuses_a_lock_file_that_does_not_fit() {
         "fn main() {}",
     );
     lock(&repo);
-    repo.commit("Use a library (#1)");
+    repo.write("shared.txt", "main\n")
+        .commit("Use a library (#1)");
+    repo.on("release-1.2", || {
+        repo.change("shared.txt", "release\n", "Diverge")
+    });
     let paused = stopped(repo.xship("cherry-pick --json 1.2 1"));
     let tree = paused["worktree"].as_str().unwrap();
+    fs::write(format!("{tree}/shared.txt"), "both\n").unwrap();
     fs::write(
         format!("{tree}/Cargo.lock"),
         repo.git("show release-1.2:Cargo.lock"),

@@ -11,7 +11,8 @@ use super::pattern::{Mention, Pattern};
 use super::search::Search;
 use super::text::{as_source, read};
 use super::version::Version;
-use crate::config::pins::{Pin, Pins, Ref};
+use crate::config::Document;
+use crate::config::pins::{Pins, Ref};
 use crate::generate::outputs::is_generated;
 use crate::generate::paths::{self, FileSet};
 use crate::generate::step::Step;
@@ -21,7 +22,7 @@ use crate::project::Project;
 /// A pin, and the version that its mentions should have.
 pub struct Wanted<'a> {
     pub name: &'a str,
-    pub pin: &'a Pin,
+    pub refs: &'a [Ref],
     pub version: Version,
 }
 
@@ -31,18 +32,31 @@ struct Sought<'a> {
     pattern: Pattern<'a>,
 }
 
-pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> Vec<Change> {
+/// `declared` is the file that holds the refs. The files in `spared` are left alone.
+pub fn changes<T>(
+    project: &Project,
+    declared: &Document<T>,
+    pins: &[Wanted],
+    spared: &[Utf8PathBuf],
+    problems: &mut Problems,
+) -> Vec<Change> {
     let mut sought = Vec::new();
     // Each file, with the `path` of every ref that names it.
     let mut files: BTreeMap<Utf8PathBuf, BTreeSet<&str>> = BTreeMap::new();
     let mut listed: HashMap<&str, bool> = HashMap::new();
-    for Wanted { name, pin, version } in pins {
-        for reference in &pin.refs {
-            let at = project.pins.at(&reference.pattern);
+    for Wanted {
+        name,
+        refs,
+        version,
+    } in pins
+    {
+        for reference in *refs {
+            let at = declared.at(&reference.pattern);
             let pattern = problems.record(Pattern::parse(&reference.pattern, &at, version));
             let is_listed = *listed.entry(&reference.path).or_insert_with(|| {
-                let paths = problems.record(list(project, reference));
-                for path in paths.iter().flatten() {
+                let paths = problems.record(list(project, declared, reference));
+                let is_spared = |path: &Utf8Path| spared.contains(&project.root().join(path));
+                for path in paths.iter().flatten().filter(|path| !is_spared(path)) {
                     let refs = files.entry(path.clone()).or_default();
                     refs.insert(&reference.path);
                 }
@@ -74,7 +88,7 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
             let (name, path) = (it.name, &it.reference.path);
             problems.push(
                 Error::new(format!("this ref of `{name}` matches nowhere in {path}"))
-                    .at(project.pins.at(&it.reference.pattern))
+                    .at(declared.at(&it.reference.pattern))
                     .help(
                         "`match` is literal text, and generated or binary files are passed over; \
                          mend the ref or remove it",
@@ -86,9 +100,9 @@ pub fn changes(project: &Project, pins: &[Wanted], problems: &mut Problems) -> V
 }
 
 /// The files of a ref, where their links lead.
-fn list(project: &Project, reference: &Ref) -> Result<Vec<Utf8PathBuf>> {
+fn list<T>(project: &Project, declared: &Document<T>, reference: &Ref) -> Result<Vec<Utf8PathBuf>> {
     let root = project.root();
-    let set = FileSet::new(root, &reference.path, project.pins.at(&reference.path))?;
+    let set = FileSet::new(root, &reference.path, declared.at(&reference.path))?;
     let listed = set.list_some(&project.workspace)?;
     let resolved = listed.par_iter().map(|path| paths::resolve(root, path));
     let mut paths = resolved.collect::<Result<Vec<_>>>()?;

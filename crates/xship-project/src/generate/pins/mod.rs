@@ -8,7 +8,7 @@ mod search;
 mod text;
 mod version;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result, Source};
 use xship_base::files::{self, TEXT_LIMIT};
 
@@ -31,10 +31,14 @@ pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change>
             .then(|| problems.record(version))
             .flatten()
         {
-            wanted.push(Wanted { name, pin, version });
+            wanted.push(Wanted {
+                name,
+                refs: &pin.refs,
+                version,
+            });
         }
     }
-    let changes = mentions::changes(project, &wanted, problems);
+    let changes = mentions::changes(project, &project.pins, &wanted, &[], problems);
     images::check(project, &changes, problems);
     changes
 }
@@ -59,7 +63,17 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
                 )),
         );
     }
-    let mut changes = mentions::changes(project, &[Wanted { name, pin, version }], &mut problems);
+    let mut changes = mentions::changes(
+        project,
+        &project.pins,
+        &[Wanted {
+            name,
+            refs: &pin.refs,
+            version,
+        }],
+        &[],
+        &mut problems,
+    );
 
     // The loaded text has lost its CRLFs and its byte-order mark, which the file must keep.
     let path = Utf8Path::new(Pins::PATH);
@@ -86,6 +100,39 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
         text.into_bytes(),
     )?);
     Ok(Outcome::settle(project, Mode::Write, changes, problems))
+}
+
+/// Each file that `bump.refs` finds the release's version in, with its text for the version `new`.
+/// The changelogs are left alone, since they must name old versions.
+pub fn release_mentions(
+    project: &Project,
+    old: &str,
+    new: &str,
+    changelogs: &[Utf8PathBuf],
+) -> Result<Vec<(Utf8PathBuf, String)>> {
+    let wanted = Wanted {
+        name: "version",
+        refs: &project.config.bump.refs,
+        version: Version::parse(new)?.replacing(old),
+    };
+    let mut problems = Problems::default();
+    let changes = mentions::changes(
+        project,
+        &project.config,
+        &[wanted],
+        changelogs,
+        &mut problems,
+    );
+    problems.finish()?;
+    let texts = changes.into_iter().map(|Change { path, new, .. }| {
+        let bytes = new.map(|new| new.bytes().to_vec()).unwrap_or_default();
+        let text = String::from_utf8(bytes).map_err(|_| {
+            Error::new(format!("{path} names the version, but is not UTF-8"))
+                .help("save it as UTF-8")
+        })?;
+        Ok((project.root().join(path), text))
+    });
+    texts.collect()
 }
 
 pub fn find<'a>(project: &'a Project, name: &str) -> Result<(&'a Text, &'a Pin)> {
