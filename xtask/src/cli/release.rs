@@ -45,7 +45,7 @@ pub enum Command {
     Ci {
         /// The service that will run it
         forge: Forge,
-        /// A shell command that installs `xship` in each job [default: jobs run `cargo xtask`]
+        /// A shell command that installs `xship` [default: the download under [ci], else the xtask]
         #[arg(long, value_name = "COMMAND")]
         install: Option<String>,
     },

@@ -2,6 +2,7 @@
 //!
 //! The doc comments on keys are the descriptions in the published JSON Schema.
 
+pub mod ci;
 mod document;
 mod entries;
 pub mod generate;
@@ -54,6 +55,9 @@ pub struct Config {
     /// Code generators, by name.
     #[serde(default)]
     pub codegen: BTreeMap<Text, generate::Generator>,
+    /// How generated pipelines are set up.
+    #[serde(default)]
+    pub ci: ci::Ci,
     /// Remotes and release branches.
     #[serde(default)]
     pub git: history::GitSettings,

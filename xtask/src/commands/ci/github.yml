@@ -3,6 +3,8 @@ name: Release
 on:
   push:
     tags: <<tags>>
+    # A tag's run reads the default branch's cache, so pushes to it run the first job.<<if-cached>>
+    branches: [main, master]<<if-cached>>
   workflow_dispatch:
 permissions:
   contents: read
@@ -10,7 +12,31 @@ env:
   CARGO_TERM_COLOR: always
   RUSTUP_TOOLCHAIN: <<rust>>
 jobs:
+  xship:
+    runs-on: ubuntu-latest
+    env:
+      XSHIP_BIN: ${{ github.workspace }}/xship-bin
+      RUSTUP_TOOLCHAIN: <<xship-rust>>
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+          submodules: <<submodules>>
+      - uses: actions/cache@v5<<if-cached>>
+        with:<<if-cached>>
+          path: xship-bin<<if-installed>>
+          key: <<xship-key>>
+          path: <<xtask-target>>
+          key: xtask-${{ hashFiles('**/Cargo.lock', '**/rust-toolchain*') }}<<if-xtask>>
+      - run: <<get-xship>>
+      - uses: actions/upload-artifact@v7
+        with:
+          name: xship
+          path: xship-bin/xship
+          retention-days: 1
   plan:
+    needs: xship
+    if: github.ref_type == 'tag' || github.event_name != 'push'<<if-cached>>
     runs-on: ubuntu-latest
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
@@ -20,7 +46,11 @@ jobs:
           fetch-depth: 0
           submodules: <<submodules>>
           lfs: <<lfs>>
-      - run: <<install>>
+      - uses: actions/download-artifact@v8
+        with:
+          name: xship
+          path: ${{ runner.temp }}/xship
+      - run: chmod +x "$RUNNER_TEMP/xship/xship" && echo "$RUNNER_TEMP/xship" >>"$GITHUB_PATH"
       - run: <<verify>>
       - id: plan
         run: <<matrix>>
@@ -37,7 +67,11 @@ jobs:
           fetch-depth: 0
           submodules: <<submodules>>
           lfs: <<lfs>>
-      - run: <<install>>
+      - uses: actions/download-artifact@v8
+        with:
+          name: xship
+          path: ${{ runner.temp }}/xship
+      - run: chmod +x "$RUNNER_TEMP/xship/xship" && echo "$RUNNER_TEMP/xship" >>"$GITHUB_PATH"
       - run: <<linkers>>
       - run: <<build>>
       - uses: actions/upload-artifact@v7
@@ -55,13 +89,16 @@ jobs:
           fetch-depth: 0
           submodules: <<submodules>>
           lfs: <<lfs>>
-      - run: <<install>>
+      - uses: actions/download-artifact@v8
+        with:
+          name: xship
+          path: ${{ runner.temp }}/xship
+      - run: chmod +x "$RUNNER_TEMP/xship/xship" && echo "$RUNNER_TEMP/xship" >>"$GITHUB_PATH"
       - uses: actions/download-artifact@v8
         with:
           pattern: part-*
           path: parts
           merge-multiple: true
-      - run: <<compile-xtask>>
       - run: <<merge>>
         env: <<secrets>>
       - uses: actions/upload-artifact@v7

@@ -3,11 +3,12 @@ workflow:
   rules:
     - if: <<tags>>
     - if: $CI_PIPELINE_SOURCE == "web"
-stages: [verify, build, merge]
+stages: [xship, verify, build, merge]
 variables:
   GIT_DEPTH: "0"
   GIT_SUBMODULE_STRATEGY: <<submodules>>
   XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
+  XSHIP_BIN: $CI_PROJECT_DIR/.xship-bin
 default:
   image: <<image>>
   cache:
@@ -16,7 +17,22 @@ default:
   before_script:
     - apt-get update && apt-get install --yes --no-install-recommends python3-pip skopeo
     - apt-get install --yes --no-install-recommends git-lfs<<lfs>>
-    - <<install>>
+    - export PATH="$XSHIP_BIN:$PATH"
+xship:
+  stage: xship
+  variables:
+    GIT_DEPTH: "1"
+    RUSTUP_TOOLCHAIN: <<xship-rust>>
+  cache:<<if-installed>>
+    key: <<xship-key>>
+    paths: [.xship-bin]<<if-installed>>
+  before_script: []
+  script:
+    - <<get-xship>>
+    - echo '*' >"$XSHIP_BIN/.gitignore"
+  artifacts:
+    paths: [.xship-bin]
+    expire_in: 1 day
 verify:
   stage: verify
   script:
@@ -36,7 +52,6 @@ merge:
   stage: merge
   environment: release<<sign>>
   script:
-    - <<compile-xtask>>
     - <<merge>>
   artifacts:
     paths: [dist]

@@ -75,3 +75,9 @@ pub fn linkers(plan: &Plan, forge: Forge) -> Option<String> {
         .collect();
     (!cases.is_empty()).then(|| format!("case \"$XSHIP_ARCH\" in {cases}esac"))
 }
+
+pub fn quote(word: &str) -> Result<String> {
+    shlex::try_quote(word)
+        .map(Into::into)
+        .context(|| format!("cannot quote {word}"))
+}

@@ -1,25 +1,29 @@
 //! CI pipelines that split a release by architecture.
 
 mod job_setup;
+mod tool;
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::Result;
 use xship_base::files;
 use xship_base::git::Git;
 use xship_project::plan::Request;
+use xship_project::preflight;
 use xship_project::project::{Project, Session};
 use xship_project::signing::environment;
-use xship_project::workspace::cargo_config::CargoConfig;
-use xship_project::{preflight, workspace};
 
 pub use job_setup::Forge;
+
+use job_setup::quote;
+use tool::Tool;
 
 /// Returns the pipeline. `install` is a shell command that puts `xship` on the PATH.
 pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<String> {
     let (project, plan) = preflight::plan(session, &mut Request::default())?;
-    let xship = launcher(session, &project, install)?;
+    let tool = Tool::choose(&project, install)?;
+    let xship = launcher(session, &project)?;
     let tags = project.config.tag_pattern()?;
     let secrets = project.config.sign.as_ref().map(|sign| {
         let mut names = environment::named_by(&sign.key);
@@ -74,12 +78,26 @@ pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<Str
             .submodules
             .then(|| ("submodules", "recursive".to_owned())),
     );
-    if let Some(names) = secrets.as_ref().filter(|_| install.is_none()) {
-        // Cargo would otherwise run the build scripts of the xtask's dependencies with the key.
-        let unset: String = names.iter().map(|name| format!(" -u {name}")).collect();
-        let line = format!("({enter}env{unset} {xship} --version)");
-        values.insert("compile-xtask", command(&line).to_string());
+    let (cache_key, is_xtask) = (tool.cache_key(), matches!(tool, Tool::Xtask));
+    let mut get_xship = tool.script(&enter)?;
+    if cache_key.is_some() {
+        get_xship = format!("if [ ! -x \"$XSHIP_BIN/xship\" ]; then\n{get_xship}\nfi");
     }
+    values.insert("get-xship", command(&get_xship).to_string());
+    values.extend(
+        tool.rust()
+            .map(|rust| ("xship-rust", json!(rust).to_string())),
+    );
+    values.extend(cache_key.clone().map(|key| ("xship-key", key)));
+    let switches = [
+        ("if-installed", cache_key.is_some()),
+        ("if-xtask", is_xtask),
+        ("if-cached", cache_key.is_some() || is_xtask),
+    ];
+    let on = switches.into_iter().filter(|(_, is_on)| *is_on);
+    values.extend(on.map(|(name, _)| (name, String::new())));
+    let target = json!(format!("{inside}target")).to_string();
+    values.extend(is_xtask.then(|| ("xtask-target", target.clone())));
     let template = match forge {
         Forge::Github => {
             let pattern = format!(
@@ -110,13 +128,12 @@ pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<Str
                 json!(format!("rust:{}", rust.unwrap_or("1"))).to_string(),
             );
             values.insert("arches", json!(plan.matrix()).to_string());
-            values.insert("target", json!(format!("{inside}target")).to_string());
+            values.insert("target", target);
             values.extend(checkout.lfs.then(|| ("lfs", String::new())));
             values.extend(secrets.map(|_| ("sign", String::new())));
             include_str!("gitlab.yml")
         }
     };
-    values.extend(install.map(|install| ("install", command(install).to_string())));
     Ok(template
         .lines()
         .filter_map(|line| fill(line, &values))
@@ -124,24 +141,8 @@ pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<Str
 }
 
 /// How a job starts xship.
-fn launcher(session: &Session, project: &Project, install: Option<&str>) -> Result<String> {
-    let alias = CargoConfig::load(project.root()).alias("xtask");
-    let is_built_here = alias.iter().any(|word| word == "run")
-        && project.workspace.crates.iter().any(workspace::runs_xship);
-    let program = match (install, is_built_here) {
-        (Some(_), _) => "xship",
-        (None, true) => "cargo xtask",
-        (None, false) => {
-            return Err(Error::new(
-                "this workspace does not build xship as its xtask, so a job would not have it",
-            )
-            .help(
-                "give the shell command that installs it: \
-                 --install 'cargo install --locked --git URL xship'",
-            ));
-        }
-    };
-    let mut line = program.to_owned();
+fn launcher(session: &Session, project: &Project) -> Result<String> {
+    let mut line = "xship".to_owned();
     if let Some(config) = &session.config {
         line += &format!(
             " --config {}",
@@ -152,12 +153,6 @@ fn launcher(session: &Session, project: &Project, install: Option<&str>) -> Resu
         line += &format!(" --variant {}", quote(variant)?);
     }
     Ok(line)
-}
-
-fn quote(path: &str) -> Result<String> {
-    shlex::try_quote(path)
-        .map(Into::into)
-        .context(|| format!("cannot quote {path}"))
 }
 
 /// A line holds at most one `<<name>>`, and is left out if that has no value.

@@ -8,7 +8,7 @@ pub mod keys;
 mod registry;
 mod repositories;
 mod secrets;
-mod server;
+pub mod server;
 mod signing;
 mod updates;
 mod upkeep;

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{ONE_FILE, package};
-use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks, repository};
+use crate::distribute::server::serve;
+use crate::support::{Folder, Outcome, Run, XSHIP, assert_has, assert_lacks, repository};
 
 const INSTALL: &str = "echo 'a: b' \"#<<sign>>\" '${{ secrets.X }}'\ntrue";
 
@@ -37,7 +38,7 @@ fn read_yaml(folder: &Folder, text: &str) -> Value {
 }
 
 /// As a runner would, after working out GitHub's one expression for two braces.
-fn run_step(folder: &Folder, script: &Value, arch: &str) {
+fn try_step(folder: &Folder, script: &Value, arch: &str) -> Outcome {
     let programs = std::path::Path::new(XSHIP).parent().unwrap().display();
     folder
         .command("sh")
@@ -50,8 +51,16 @@ fn run_step(folder: &Folder, script: &Value, arch: &str) {
             format!("{programs}:{}", std::env::var("PATH").unwrap()),
         )
         .envs([("XSHIP_ARCH", arch), ("GITHUB_OUTPUT", "output")])
+        .env("no_proxy", "*")
+        .env("RUNNER_TEMP", folder.join("target"))
+        .env("XSHIP_BIN", folder.join("target/xship"))
+        .env("GITHUB_PATH", folder.join("target/path"))
         .outcome()
-        .ok();
+}
+
+#[track_caller]
+fn run_step(folder: &Folder, script: &Value, arch: &str) {
+    try_step(folder, script, arch).ok();
 }
 
 #[test]
@@ -69,6 +78,7 @@ fn the_github_workflow_passes_actionlint_and_its_steps_make_the_release() {
             .filter_map(|step| step.get("run"));
         scripts.for_each(|script| run_step(&folder, script, arch));
     };
+    run_job("xship", "");
     run_job("plan", "");
     let matrix: Value = folder
         .read("output")
@@ -99,7 +109,7 @@ fn the_github_workflow_passes_actionlint_and_its_steps_make_the_release() {
 fn the_gitlab_pipelines_scripts_make_the_release() {
     let folder = two_arches();
     let jobs = pipeline(&folder, "gitlab");
-    assert_eq!(jobs["default"]["before_script"][1], INSTALL);
+    assert_has(jobs["xship"]["script"][0].as_str().unwrap(), &[INSTALL]);
     assert_eq!(
         jobs["workflow"]["rules"][0]["if"],
         r"$CI_COMMIT_TAG =~ /^pkg\/v\+[0-9].*$/"
@@ -126,8 +136,67 @@ fn a_pipeline_runs_the_xtask_or_must_be_told_how_to_install_xship() {
     let folder = two_arches();
     assert_has(&folder.xship("ci github").fails(), &["--install"]);
     let text = folder.xship(&format!("-C {} ci github", repository())).ok();
-    assert_has(&text, &["cargo xtask verify"]);
+    assert_eq!(text.matches("cargo xtask").count(), 1);
     folder.write("ci.yml", text).run("actionlint ci.yml").ok();
+}
+
+#[test]
+fn the_first_job_builds_the_xtask_and_hands_on_its_program() {
+    let folder = two_arches();
+    let dependency = "[dependencies]\nxship = { path = '../xship' }\n";
+    folder
+        .add_crate("xship", "", "fn main() {}")
+        .write("crates/xship/src/lib.rs", "")
+        .add_crate("xtask", dependency, "fn main() { println!(\"own\"); }")
+        .write(".cargo/config.toml", "alias.xtask = 'run -p xtask --'");
+    let jobs = read_yaml(&folder, &folder.xship("ci gitlab").ok());
+    run_step(&folder, &jobs["xship"]["script"][0], "");
+    assert_eq!(folder.run("env target/xship/xship").ok(), "own\n");
+}
+
+#[test]
+fn xship_is_installed_once_with_its_own_rust_and_then_cached() {
+    let folder = two_arches();
+    folder.write("build/pins.toml", "rust.version = '1.85.0'");
+    let text = folder.xship("ci gitlab --install 'echo once >>log'").ok();
+    assert_eq!(text.matches("echo once").count(), 1);
+    let job = &read_yaml(&folder, &text)["xship"];
+    let rust = &job["variables"]["RUSTUP_TOOLCHAIN"];
+    assert_eq!(rust, env!("CARGO_PKG_RUST_VERSION"));
+    assert_eq!(job["cache"]["paths"], job["artifacts"]["paths"]);
+    run_step(&folder, &job["script"][0], "");
+    run_step(&folder, &job["script"][0], "");
+    assert_eq!(folder.read("log"), "once\n");
+}
+
+#[test]
+#[ignore = "needs actionlint and curl"]
+fn a_configured_download_is_checked_before_it_is_used() {
+    let (folder, site) = (two_arches(), Folder::new());
+    site.write_executable("top/xship", "#!/bin/sh\necho fetched\n")
+        .write("top/share/bash-completion/completions/xship", "");
+    site.run("tar -czf xship-1.0.tar.gz top").ok();
+    let sum = site.run("sha256sum xship-1.0.tar.gz").ok();
+    let server = serve(site.path.clone());
+    let base = folder.read("build/release.toml");
+    let configure = |sha256: &str| {
+        let url = format!("{server}/xship-{{{{ pins.tool }}}}.tar.gz");
+        folder.write("build/pins.toml", "tool.version = '1.0'");
+        folder.config(&format!(
+            "{base}[ci]\nxship = {{ url = '{url}', sha256 = '{sha256}' }}"
+        ));
+        folder.xship("ci github")
+    };
+    assert_has(
+        &configure("abc").fails(),
+        &["not a SHA-256", "release.toml:"],
+    );
+    let step = |text: String| read_yaml(&folder, &text)["jobs"]["xship"]["steps"][1]["run"].clone();
+    try_step(&folder, &step(configure(&"0".repeat(64)).ok()), "").fails();
+    assert!(!folder.exists("target/xship/xship"));
+    run_step(&folder, &step(configure(&sum[..64]).ok()), "");
+    assert_eq!(folder.run("env target/xship/xship").ok(), "fetched\n");
+    folder.run("actionlint ci.yml").ok();
 }
 
 #[test]
