@@ -9,7 +9,6 @@
 //! }
 //! ```
 
-#[allow(dead_code)]
 mod checking;
 mod cli;
 mod commands;

@@ -5,6 +5,8 @@ use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
+use crate::read::Contents;
+
 /// Where a package lies, from the address that clients are given, and what its bytes are.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Stored {
@@ -25,6 +27,9 @@ pub struct Listing {
     /// The digest of what it holds, apart from dates. Older catalogues have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contents: Option<String>,
+    /// What a later patch release must keep. Older catalogues have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interface: Option<Box<Contents>>,
     /// Its entry in each file of the index.
     pub entries: BTreeMap<String, String>,
 }

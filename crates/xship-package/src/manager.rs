@@ -147,6 +147,8 @@ pub trait PackageManager: Sync {
         signer: &Signer,
         out: &mut dyn Write,
     ) -> io::Result<()>;
+    /// Where the bytes begin that signing leaves as they are.
+    fn signed_from(&self, path: &Utf8Path) -> Result<u64>;
     /// What an index says of a package. With a signer, refuses one that clients would not trust.
     fn read(&self, path: &Utf8Path, file: Stored, signer: Option<&Signer>) -> Result<Listing>;
     /// A digest of what a package holds, which a rebuild at a later commit does not change.

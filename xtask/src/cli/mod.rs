@@ -1,6 +1,7 @@
 //! Parses arguments, calls one function, and renders what comes back. It decides nothing.
 
 mod cargo_flags;
+mod checking;
 mod console;
 mod custom;
 mod distribute;
@@ -40,6 +41,8 @@ enum Command {
     Init(init::Command),
     #[command(flatten)]
     Release(release::Command),
+    #[command(flatten)]
+    Checking(checking::Command),
     #[command(flatten)]
     Distribute(distribute::Command),
     #[command(flatten)]
@@ -104,6 +107,7 @@ fn run(command: Command, global: Global, console: &Console) -> Result<ExitCode> 
     match command {
         Command::Init(command) => command.run(&session, console),
         Command::Release(command) => command.run(&session, console),
+        Command::Checking(command) => command.run(&session, console),
         Command::Distribute(command) => command.run(&session, console),
         Command::Generate(command) => command.run(&session, console),
         Command::History(command) => command.run(&session, console),

@@ -162,7 +162,7 @@ pub struct MergeArgs {
 }
 
 /// Gives clap a parser whose errors keep their help.
-fn parsed<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
+pub fn parsed<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| {
         parse(text).map_err(|error| match &error.problems()[0].help {
             Some(help) => format!("{error}; {help}"),

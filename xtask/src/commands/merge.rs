@@ -50,6 +50,7 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
     let shared = first.manifest.clone();
     let mut manifest = Manifest::new(shared.name, shared.version, shared.commit);
     manifest.time = shared.time;
+    manifest.xship = shared.xship;
     let mut files: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for part in &parts {
         problems.record(part.check_release(first));

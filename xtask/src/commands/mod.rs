@@ -2,8 +2,10 @@
 
 pub mod ci;
 pub mod codegen;
+pub mod diff;
 pub mod doctor;
 pub mod init;
+pub mod inspect;
 pub mod manual;
 pub mod merge;
 pub mod pins;
@@ -12,6 +14,7 @@ pub mod publish;
 pub mod reference;
 pub mod release;
 pub mod repo;
+pub mod reproduce;
 pub mod test;
 pub mod translations;
 pub mod verify;

@@ -5,6 +5,8 @@ use xship_project::generate::{Mode, Outcome, check_all};
 use xship_project::preflight;
 use xship_project::project::{Project, Session};
 
+use crate::checking::accept;
+
 /// The config's mistakes and every check, in one report.
 pub fn run(session: &Session) -> Outcome {
     let mut problems = Problems::default();
@@ -12,6 +14,7 @@ pub fn run(session: &Session) -> Outcome {
     match problems.record(loaded) {
         Some(project) => {
             problems.record(preflight::check(&project));
+            problems.record(accept::entries(&project));
             check_all(session, &project, problems)
         }
         None => Outcome {

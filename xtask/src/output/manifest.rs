@@ -38,6 +38,12 @@ pub struct Manifest {
     pub covers: BTreeMap<BuildId, Asked>,
     #[serde(default)]
     pub toolchains: BTreeMap<BuildId, Record>,
+    /// The version of the xship that made it. Older manifests have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub xship: Option<String>,
+    /// What `--compression` asked for, which the commit does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compression: Option<String>,
     pub artifacts: Vec<Artifact>,
     /// The provenance and the signatures.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -78,6 +84,8 @@ impl Manifest {
             time: 0,
             covers: BTreeMap::new(),
             toolchains: BTreeMap::new(),
+            xship: Some(env!("CARGO_PKG_VERSION").to_owned()),
+            compression: None,
             artifacts: Vec::new(),
             attachments: Vec::new(),
         }
@@ -154,6 +162,7 @@ impl Manifest {
     /// Adds everything that another run of the release records, except its files.
     pub fn absorb_facts(&mut self, other: &Self) {
         self.dirty |= other.dirty;
+        self.compression = self.compression.take().or(other.compression.clone());
         for (id, record) in &other.toolchains {
             self.toolchains.entry(*id).or_insert_with(|| record.clone());
         }

@@ -149,6 +149,7 @@ impl Catalogue {
             .extract_if(.., |it| paths.contains(&it.file.path))
         {
             listing.entries.clear();
+            listing.interface = None;
             self.removed.push(Removed {
                 listing,
                 keep_until: Some(keep_until),

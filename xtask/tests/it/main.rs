@@ -1,6 +1,7 @@
 //! Runs the xship binary as a user would, and asks tools that we did not write about the result.
 
 mod adopt;
+mod checking;
 mod distribute;
 mod generate;
 mod history;

@@ -239,6 +239,10 @@ impl PackageManager for Deb {
         io::copy(package, out).map(drop)
     }
 
+    fn signed_from(&self, _: &Utf8Path) -> Result<u64> {
+        Ok(0)
+    }
+
     fn read(&self, path: &Utf8Path, file: Stored, _: Option<&Signer>) -> Result<Listing> {
         read::listing(path, file)
     }

@@ -54,6 +54,7 @@ pub fn listing(path: &Utf8Path, file: Stored) -> Result<Listing> {
             version: description.version,
             arch: description.arch,
             contents: Some(deb.digest()?),
+            interface: None,
             entries: [(PACKAGES.to_owned(), stanza)].into(),
             file,
         })

@@ -63,7 +63,7 @@ serialize_as_text!(
     PackageArch,
     Variant
 );
-deserialize_from_text!(Arch, BuildId, Format, PackageArch, Variant);
+deserialize_from_text!(Arch, BuildId, Format, Glibc, PackageArch, Variant);
 
 /// Finds a keyword, whatever its letter case and the spaces around it.
 pub fn keyword<T: Copy>(

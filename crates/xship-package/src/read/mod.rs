@@ -3,23 +3,32 @@
 //! A package is input that may be damaged or hostile, so contents are streamed, and all that is
 //! kept in memory has a limit.
 
+mod contents;
 mod decompress;
+mod effects;
+mod image;
 mod limits;
+mod programs;
 mod tar;
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 use std::io::{self, Read};
 
+use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
+use xship_base::error::Error;
 
 pub use self::tar::each_in_tar;
+pub use contents::{Contents, Found, is_unit};
 pub use decompress::decompress;
 pub use limits::Allowance;
 
 use crate::model::RelationKind;
 
 /// What a package says of itself, in its format's own spellings.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Description {
     pub name: String,
     /// With epoch and revision.
@@ -34,7 +43,7 @@ pub struct Description {
     pub conffiles: BTreeMap<String, Conffile>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct ScriptText {
     /// Where the format names it apart from the text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,14 +60,23 @@ pub enum Conffile {
     Replaced,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+impl Display for Conffile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kept => "conffile",
+            Self::Replaced => "conffile without noreplace",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Member {
     /// Absolute, with no `.`, `..` or final slash.
     pub path: String,
     #[serde(flatten)]
     pub kind: MemberKind,
     /// The permissions, with the setuid, setgid and sticky bits.
-    #[serde(serialize_with = "octal")]
+    #[serde(serialize_with = "octal", deserialize_with = "from_octal")]
     pub mode: u32,
     /// A name, or a number where the archive has no name.
     pub owner: String,
@@ -70,7 +88,7 @@ pub struct Member {
     pub caps: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "type", content = "target")]
 pub enum MemberKind {
     File,
@@ -84,11 +102,28 @@ pub enum MemberKind {
     Special,
 }
 
+impl MemberKind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Folder => "folder",
+            Self::Link(_) => "link",
+            Self::HardLink(_) => "hard link",
+            Self::Ghost => "ghost",
+            Self::Special => "special",
+        }
+    }
+}
+
 /// Is given each member with its content, of which it may read as much as it likes.
 pub type Visit<'a> = &'a mut dyn FnMut(Member, &mut dyn Read) -> io::Result<()>;
 
 fn octal<S: serde::Serializer>(mode: &u32, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&format_args!("{mode:04o}"))
+}
+
+fn from_octal<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    u32::from_str_radix(&String::deserialize(deserializer)?, 8).map_err(serde::de::Error::custom)
 }
 
 /// A member's name as [`Member::path`] has it. The archive's own top becomes the empty string.
@@ -124,11 +159,7 @@ pub(crate) fn cut_short() -> io::Error {
 }
 
 /// The error for a file that a reader gave up on. `what` is such as `a deb`.
-pub fn unreadable(
-    path: &camino::Utf8Path,
-    what: &str,
-    cause: io::Error,
-) -> xship_base::error::Error {
+pub fn unreadable(path: &Utf8Path, what: &str, cause: io::Error) -> Error {
     let is_the_files = cause.raw_os_error().is_none();
     let cause = if cause.kind() == io::ErrorKind::UnexpectedEof {
         cut_short()
@@ -138,7 +169,7 @@ pub fn unreadable(
     // Libraries quote the bytes that they could not read.
     let why: String = cause.to_string().chars().take(300).collect();
     let why = why.replace(char::is_control, "?");
-    let error = xship_base::error::Error::new(format!("cannot read {path} as {what}: {why}"));
+    let error = Error::new(format!("cannot read {path} as {what}: {why}"));
     if is_the_files {
         error.help("fetch or build it again")
     } else {

@@ -53,6 +53,7 @@ pub fn describe(rpm: &PackageMetadata, file: Stored) -> Result<Listing, rpm::Err
         version: version.trim_start_matches("0:").to_owned(),
         arch: arch.to_owned(),
         contents: None,
+        interface: None,
         entries: kinds.into_iter().zip(entries).collect(),
         file,
     })

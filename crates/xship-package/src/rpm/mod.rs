@@ -249,6 +249,10 @@ impl PackageManager for Rpm {
         signature::sign_again(package, signer, out)
     }
 
+    fn signed_from(&self, path: &Utf8Path) -> Result<u64> {
+        Ok(read::headers(path)?.get_package_segment_offsets().header)
+    }
+
     fn read(&self, path: &Utf8Path, file: Stored, signer: Option<&Signer>) -> Result<Listing> {
         read::listing(path, file, signer)
     }

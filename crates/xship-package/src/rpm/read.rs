@@ -39,7 +39,7 @@ pub fn members(path: &Utf8Path, visit: Visit) -> Result<()> {
     done.map_err(|cause| unreadable(path, "an rpm", cause))
 }
 
-fn headers(path: &Utf8Path) -> Result<PackageMetadata> {
+pub fn headers(path: &Utf8Path) -> Result<PackageMetadata> {
     let (rpm, _) = open(path).map_err(|cause| unreadable(path, "an rpm", cause))?;
     Ok(rpm)
 }

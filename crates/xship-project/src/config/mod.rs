@@ -3,6 +3,7 @@
 //! The doc comments on keys are the descriptions in the published JSON Schema.
 
 pub mod ci;
+pub mod diff;
 mod document;
 mod entries;
 pub mod generate;
@@ -49,6 +50,9 @@ pub struct Config {
     pub image: BTreeMap<Text, image::Image>,
     /// The key that signs rpms, checksums and repositories. Default: nothing is signed.
     pub sign: Option<sign::Sign>,
+    /// What `diff` and `repo` let through.
+    #[serde(default)]
+    pub diff: diff::Diff,
     /// Message catalogues, by domain.
     #[serde(default)]
     pub translations: BTreeMap<Text, generate::Domain>,

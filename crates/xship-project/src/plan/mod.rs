@@ -38,7 +38,7 @@ use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
-use xship_package::model::{Arch, BuildId, Format, PackageArch, Target};
+use xship_package::model::{Arch, BuildId, Compression, Format, PackageArch, Target};
 
 pub use artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Planned, Platform};
 pub use builds::{Build, Symbols};
@@ -61,6 +61,8 @@ pub struct Plan {
     pub targets: BTreeMap<BuildId, Target>,
     /// What was asked for, for each of them.
     pub asked: BTreeMap<BuildId, Asked>,
+    /// What `--compression` asked for.
+    pub compression: Option<Compression>,
     pub builds: Vec<Build>,
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
@@ -200,6 +202,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         prepare,
         targets: settings.targets(),
         asked,
+        compression: request.compression,
         builds,
         artifacts,
         uncommitted,

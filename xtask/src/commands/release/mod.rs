@@ -193,6 +193,7 @@ fn make(
         manifest.dirty = true;
     }
     manifest.time = plan.stamp.time;
+    manifest.compression = plan.compression.map(|it| it.to_string());
     manifest.covers = plan.asked.clone();
     manifest.artifacts = artifacts;
     let _timer = reporter.time("Write the manifest");

@@ -9,6 +9,7 @@ use xship_package::model::{Arch, Format};
 use xship_project::project::{Project, Session};
 
 use super::open::{Options, unsigned};
+use crate::checking::patch::{self, Arrival};
 use crate::output::verified::VerifiedOutput;
 use crate::output::{coverage, tag};
 use crate::repository::address::{Channel, Url};
@@ -74,7 +75,22 @@ pub fn run(session: &Session, options: &Options, add: AddOptions) -> Result<Outc
         indexes: &update.indexes,
         channel: &channel,
     };
-    let incoming = admission.read(&output, update.terms.signer.as_ref())?;
+    let mut incoming = admission.read(&output, update.terms.signer.as_ref())?;
+    let arrivals = incoming.iter_mut().map(|it| Arrival {
+        manager: it.manager,
+        channel: &channel,
+        listing: &mut it.listing,
+        file: it.source.clone(),
+        is_new: it.is_new,
+    });
+    let release = Some(&output.manifest.version);
+    patch::check(
+        &project,
+        &update.top,
+        &update.indexes,
+        release,
+        arrivals.collect(),
+    )?;
     if update.settings.url.is_none() {
         session.reporter.warn(
             Error::new("the clients' files point at a folder on this machine")

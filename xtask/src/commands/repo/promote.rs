@@ -6,10 +6,11 @@ use serde::Serialize;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::version::parse_semver;
 use xship_package::index::Listing;
-use xship_project::project::Session;
+use xship_project::project::{Project, Session};
 
 use super::open::Options;
 use super::report::{Action, Report, Row};
+use crate::checking::patch::{self, Arrival};
 use crate::repository::address::{Channel, Url};
 use crate::repository::selection::{self, Filter, Listed};
 use crate::repository::update::{Update, has_bytes_of};
@@ -48,8 +49,25 @@ pub fn run(
     }
     let mut update = options.open_existing(session)?;
     destination::check_channel(&update.top, &update.indexes, &channel)?;
-    let promoted = choose(&update, filter, version, &channel)?;
+    let mut promoted = choose(&update, filter, version, &channel)?;
     let release = parse_semver(version).ok();
+    let arrivals = promoted.iter_mut().filter_map(|it| {
+        Some(Arrival {
+            manager: it.row.format.manager()?,
+            channel: &channel,
+            listing: &mut it.listing,
+            file: update.top.join(&it.row.path),
+            is_new: it.row.action == Some(Action::Added),
+        })
+    });
+    let (project, arrivals) = (Project::load(session)?, arrivals.collect());
+    patch::check(
+        &project,
+        &update.top,
+        &update.indexes,
+        release.as_ref(),
+        arrivals,
+    )?;
     let (mut rows, mut problems) = (Vec::new(), Problems::default());
     for Promoted {
         listing,
