@@ -202,7 +202,14 @@ fn compare_pair(old: &Surveyed, new: &Surveyed, siblings: &[&Surveyed]) -> Vec<D
             let updated = was.map(|text| with_version(text, old.version(), new.version()));
             if updated.as_ref() != is {
                 let change = Difference::new(kind).at(key).between(was, is);
-                differences.push(change.breaking_if(is.is_none() && is_promise(key)));
+                let is_taken_over = || {
+                    siblings
+                        .iter()
+                        .any(|it| facts(&it.contents).contains_key(key))
+                };
+                let is_lost =
+                    is.is_none() && is_promise(key) && (kind == Kind::Field || !is_taken_over());
+                differences.push(change.breaking_if(is_lost));
             }
         }
     };
