@@ -36,7 +36,8 @@ impl Selection {
                 .any(|it| it.trim().eq_ignore_ascii_case(name))
     }
 
-    /// In a release with one build, `--variant` is about other tools' metadata, and chooses nothing.
+    /// In a release with one build, `--variant` is about other tools' metadata, and chooses
+    /// nothing.
     pub fn ignore_variants_unless(&mut self, release_has_variants: bool) {
         if !release_has_variants {
             self.variants.clear();

@@ -49,6 +49,10 @@ impl Console {
         }
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.verbosity == Verbosity::Quiet
+    }
+
     /// Prints a command's result: `value` under `--json`, else `text`.
     pub fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
         if self.json {

@@ -117,6 +117,7 @@ impl Command {
                     release,
                     selection,
                     keep,
+                    quiet: console.is_quiet(),
                 };
                 let done = reproduce::run(session, &options)?;
                 console.result(&done, || comparison(&done));

@@ -59,7 +59,7 @@ fn find(old: &PackageFile, new: &PackageFile) -> Result<Option<Place>> {
         let arch = (before.len() > 1).then(|| format!(" on {}", a.arch()));
         Some((Some(member), detail + &arch.unwrap_or_default()))
     });
-    let packing = "the members are the same, but their times, order or compression are not";
+    let packing = "the same files, but dated, described or compressed otherwise";
     Ok(place.or_else(|| Some((None, packing.to_owned()))))
 }
 

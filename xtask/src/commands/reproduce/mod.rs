@@ -10,10 +10,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 use xship_base::cache::Cache;
-use xship_base::error::{Context, Error, Result};
+use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files;
 use xship_base::process::Call;
+use xship_base::stamp::Stamp;
 use xship_package::model::Format;
+use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
 use xship_project::workspace::Workspace;
 
@@ -26,6 +28,8 @@ pub struct Options {
     pub selection: Selection,
     /// Whether to leave the checkout and what it built.
     pub keep: bool,
+    /// Whether the build prints no progress.
+    pub quiet: bool,
 }
 
 #[derive(Serialize)]
@@ -74,6 +78,7 @@ pub fn run(session: &Session, options: &Options) -> Result<Outcome> {
     let mut build = Command::from(release_call(
         &inside, &project, &manifest, &artifacts, &work,
     )?);
+    build.args(options.quiet.then_some("--quiet"));
     // The build's own table is not this command's result.
     let status = build.stdout(std::process::Stdio::null()).status();
     if !status.context(|| "cannot run xship")?.success() {
@@ -198,14 +203,15 @@ fn release_call(
     flags.extend(session.jobs.map(|jobs| ("--jobs", jobs.to_string())));
     flags.extend(manifest.compression.clone().map(|it| ("--compression", it)));
     // Where crates have versions of their own, --version would give them all the release's.
-    let follows = |it: &Artifact| {
-        let mut tables = project.config.package.iter();
-        it.version == manifest.version
-            || tables.any(|(name, table)| {
-                it.package.starts_with(name.as_str()) && table.version.is_some()
-            })
-    };
-    if manifest.artifacts.iter().all(follows) {
+    let stamp = Stamp::read(project.root(), &project.config.tag_pattern()?)?;
+    let planned = plan::make(
+        project,
+        stamp,
+        &Request::default(),
+        &mut Problems::default(),
+    );
+    let follows = |it: &Artifact| it.version == manifest.version;
+    if planned.version != manifest.version || manifest.artifacts.iter().all(follows) {
         flags.push(("--version", manifest.version.to_string()));
     }
     flags.retain(|(_, value)| !value.is_empty());

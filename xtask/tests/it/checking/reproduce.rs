@@ -92,6 +92,22 @@ fn a_signed_release_is_reproduced_without_its_key() {
 }
 
 #[test]
+fn variants_and_a_package_with_its_own_version_are_rebuilt_as_they_were() {
+    let folder = workspace();
+    let rest = format!(
+        "[package.own]\ncrate = 'demo'\nbins = []\nversion = '0.7.5'\nfiles = [{CONTROL}]\n\
+         [variant.el8]\nformats = ['rpm']\npackages = ['demo']"
+    );
+    configure(&folder, "1.0.0", &[PROGRAM], &rest);
+    folder.xship("release --version 1.0.1").ok();
+    let table = reproduce(&folder, "dist").ok();
+    assert_has(
+        &table,
+        &["demo-1.0.1-1.el8.x86_64.rpm", "own_0.7.5-1_amd64.deb"],
+    );
+}
+
+#[test]
 fn a_release_that_no_commit_can_give_is_refused_before_any_build() {
     let folder = workspace();
     release(&folder, "1.0.0", &[PROGRAM], "");
