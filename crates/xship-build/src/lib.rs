@@ -6,5 +6,6 @@
 pub mod assemble;
 pub mod compile;
 pub mod image;
+pub mod rehearse;
 pub mod skopeo;
 pub mod toolchain;

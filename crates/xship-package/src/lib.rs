@@ -7,6 +7,7 @@ pub mod documents;
 pub mod elf;
 pub mod formats;
 pub mod index;
+pub mod installer;
 pub mod manager;
 pub mod model;
 pub mod oci;

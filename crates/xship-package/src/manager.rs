@@ -13,6 +13,7 @@ use xship_base::error::{Result, Source};
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
 use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
+use crate::installer::Installer;
 use crate::model::{
     Compression, Constraint, Entry, Format, Glibc, Identity, InstallPath, Interpreter, Lifecycle,
     Meta, Mode, PackageArch, PackageName, Relation, RelationKind, Script, Scriptlet, Slot, Version,
@@ -94,6 +95,9 @@ pub trait PackageManager: Sync {
         lifecycle: &Lifecycle,
         entries: &[Entry<Arc<Body>>],
     ) -> BTreeMap<Slot, Scriptlet>;
+
+    /// How a rehearsal installs and removes the format's packages.
+    fn installer(&self) -> &'static Installer;
 
     // Automatic dependencies.
 

@@ -11,6 +11,7 @@ mod history;
 mod init;
 mod manual;
 mod plan;
+mod rehearse;
 mod release;
 mod repo;
 
@@ -41,6 +42,8 @@ enum Command {
     Init(init::Command),
     #[command(flatten)]
     Release(release::Command),
+    /// Install, upgrade, try and remove the debs and rpms, in throw-away roots
+    Rehearse(rehearse::Command),
     #[command(flatten)]
     Checking(checking::Command),
     #[command(flatten)]
@@ -108,6 +111,7 @@ fn run(command: Command, global: Global, console: &Console) -> Result<ExitCode> 
         Command::Init(command) => command.run(&session, console),
         Command::Release(command) => command.run(&session, console),
         Command::Checking(command) => command.run(&session, console),
+        Command::Rehearse(command) => command.run(&session, console),
         Command::Distribute(command) => command.run(&session, console),
         Command::Generate(command) => command.run(&session, console),
         Command::History(command) => command.run(&session, console),

@@ -1,14 +1,17 @@
 //! What a release would need on this machine, and how to get what is missing. It fetches nothing.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use xship_base::cache::Cache;
 use xship_base::error::{Error, Result};
 use xship_base::process::Call;
+use xship_build::rehearse::needs;
 use xship_build::toolchain::rust::Rust;
 use xship_build::toolchain::stdlib::{self, Std};
 use xship_build::toolchain::zig::{self, Zig};
 use xship_build::toolchain::{Purpose, check, emulator};
-use xship_package::model::{Linker, Target};
+use xship_package::model::{Arch, Linker, Target};
 use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
 
@@ -106,7 +109,23 @@ pub fn run(session: &Session, builds: &Request) -> Result<Vec<Finding>> {
         let fingerprint = key.map(|it| it.fingerprint());
         findings.push(Finding::new("signing key", fingerprint, Status::Missing));
     }
+    let arches: BTreeSet<_> = targets.values().map(|target| target.arch).collect();
+    findings.extend(for_rehearsals(&cache, arches));
     Ok(findings)
+}
+
+fn for_rehearsals(cache: &Cache, arches: BTreeSet<Arch>) -> impl Iterator<Item = Finding> {
+    let sandboxes = arches.into_iter().map(|arch| {
+        let works = needs::sandbox(cache, arch).map(|()| "a sandbox starts".to_owned());
+        (format!("{arch} rehearsal"), works)
+    });
+    let tools = [
+        ("rehearsal roots", needs::to_make_roots()),
+        ("rehearsal --boot", needs::to_boot()),
+    ];
+    let tools = tools.map(|(name, path)| (name.to_owned(), path.map(String::from)));
+    let all = sandboxes.chain(tools);
+    all.map(|(name, found)| Finding::new(name, found, Status::Optional))
 }
 
 fn for_target(

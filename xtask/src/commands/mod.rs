@@ -12,6 +12,7 @@ pub mod pins;
 pub mod plan;
 pub mod publish;
 pub mod reference;
+pub mod rehearse;
 pub mod release;
 pub mod repo;
 pub mod reproduce;

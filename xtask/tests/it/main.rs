@@ -8,6 +8,7 @@ mod history;
 mod images;
 mod install;
 mod manual;
+mod rehearse;
 mod release;
 mod stored;
 mod support;

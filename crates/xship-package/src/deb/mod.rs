@@ -2,6 +2,7 @@
 
 mod documents;
 mod index;
+mod installer;
 mod libraries;
 mod listed_relations;
 mod read;
@@ -23,6 +24,7 @@ pub use libraries::is_common_library;
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
 use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
+use crate::installer::Installer;
 use crate::manager::{
     Adjust, Layout, LibraryNeed, PackageManager, ScriptRules, SharedFiles, Siblings,
 };
@@ -158,6 +160,10 @@ impl PackageManager for Deb {
         entries: &[Entry<Arc<Body>>],
     ) -> BTreeMap<Slot, Scriptlet> {
         scripts::generate(id, lifecycle, entries)
+    }
+
+    fn installer(&self) -> &'static Installer {
+        &installer::INSTALLER
     }
 
     fn interpreter_need(&self, interpreter: &Interpreter) -> Option<Relation> {

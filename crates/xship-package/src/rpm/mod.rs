@@ -5,6 +5,7 @@ mod dependencies;
 mod describe;
 mod header;
 mod index;
+mod installer;
 mod libraries;
 mod listed_relations;
 mod listing;
@@ -28,6 +29,7 @@ use xship_base::error::{Result, Source};
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
 use crate::index::{Channel, Files, Heading, Listing, Offered, Stored};
+use crate::installer::Installer;
 use crate::manager::{
     Adjust, Layout, LibraryNeed, PackageManager, ScriptRules, SharedFiles, Siblings,
 };
@@ -160,6 +162,10 @@ impl PackageManager for Rpm {
         entries: &[Entry<Arc<Body>>],
     ) -> BTreeMap<Slot, Scriptlet> {
         scripts::generate(id, lifecycle, entries)
+    }
+
+    fn installer(&self) -> &'static Installer {
+        &installer::INSTALLER
     }
 
     fn interpreter_need(&self, interpreter: &Interpreter) -> Option<Relation> {

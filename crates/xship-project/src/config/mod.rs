@@ -11,6 +11,7 @@ pub mod history;
 pub mod image;
 pub mod package;
 pub mod pins;
+pub mod rehearse;
 pub mod release;
 mod shape;
 pub mod sign;
@@ -53,6 +54,9 @@ pub struct Config {
     /// What `diff` and `repo` let through.
     #[serde(default)]
     pub diff: diff::Diff,
+    /// How `rehearse` makes and judges its roots.
+    #[serde(default)]
+    pub rehearse: rehearse::Rehearse,
     /// Message catalogues, by domain.
     #[serde(default)]
     pub translations: BTreeMap<Text, generate::Domain>,

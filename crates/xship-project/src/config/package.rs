@@ -140,6 +140,9 @@ tables! {
         profile: Option<Text>,
         /// Whether to strip the binaries. Default: true.
         strip: Option<bool>,
+        /// Commands that `rehearse` runs after each install and upgrade, each a program and its
+        /// arguments.
+        smoke: Vec<Vec<Text>>,
         /// For the deb alone: lists add, and other keys override.
         deb: Option<Box<DebTable>>,
         /// For the rpm alone: lists add, and other keys override.
@@ -223,6 +226,7 @@ impl Package {
             default_features: _,
             profile: _,
             strip: _,
+            smoke: _,
         } = keys;
         let own = match format {
             Format::Deb => deb.map(|table| table.merged()),
