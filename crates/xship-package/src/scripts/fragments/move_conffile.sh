@@ -13,4 +13,5 @@ move_conffile() {
             carry_edits "$root$old" "$root$new" .dpkg-dist
         fi
     done
+    drop_deb_folders "$old"
 }
