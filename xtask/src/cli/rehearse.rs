@@ -85,7 +85,10 @@ fn failure(label: &Label, done: &Done) -> Error {
         Step::Dependencies => {
             "correct the dependency; if it comes from outside Debian, list it in `rehearse.assume`"
         }
-        Step::Conffiles => "ship the file as a conffile, and let no script overwrite it",
+        Step::Conffiles => {
+            "keep the file a conffile that no script overwrites; if it has moved, give its old \
+             path in `was`"
+        }
         Step::Libraries => {
             "make the package depend on the library; for an rpm with no deb beside it, list \
              Debian's package in `rehearse.install`"

@@ -21,6 +21,7 @@ pub struct Candidate {
     pub description: Description,
     /// Every path but those of folders.
     pub(super) files: BTreeSet<String>,
+    folders: BTreeSet<String>,
     /// The ELF files that the loader must be able to resolve by themselves.
     pub(super) programs: Vec<String>,
     pub(super) units: Vec<String>,
@@ -33,6 +34,7 @@ impl Candidate {
             manager,
             description: manager.describe(path)?,
             files: BTreeSet::new(),
+            folders: BTreeSet::new(),
             programs: Vec::new(),
             units: Vec::new(),
         };
@@ -59,9 +61,20 @@ impl Candidate {
         if member.kind == MemberKind::File && UNIT_FOLDERS.contains(&folder) {
             self.units.push(name.to_owned());
         }
-        if member.kind != MemberKind::Folder {
+        if member.kind == MemberKind::Folder {
+            self.folders.insert(member.path);
+        } else {
             self.files.insert(member.path);
         }
+    }
+
+    /// The folders that it puts things in but leaves to others to own, such as /etc/nginx.
+    pub(super) fn borrowed_folders(&self) -> impl Iterator<Item = &str> {
+        let paths = self.files.iter().chain(&self.folders);
+        let above = paths.flat_map(|path| Utf8Path::new(path).ancestors().skip(1));
+        above
+            .map(Utf8Path::as_str)
+            .filter(|it| !self.folders.contains(*it))
     }
 
     pub fn name(&self) -> &str {

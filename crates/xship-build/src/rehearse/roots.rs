@@ -4,6 +4,7 @@
 //! that a dependency which they fail to declare is missing.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::cache::Cache;
@@ -27,7 +28,9 @@ const UNAVAILABLE: i32 = 3;
 pub struct Roots<'a> {
     pub session: &'a Session<'a>,
     pub cache: Cache,
-    pub mirror: Option<String>,
+    mirror: Option<String>,
+    /// Threads that want one root take turns here. The cache's own lock is for other runs.
+    turns: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
 }
 
 pub(super) enum Root {
@@ -36,7 +39,16 @@ pub(super) enum Root {
     Unavailable(String),
 }
 
-impl Roots<'_> {
+impl<'a> Roots<'a> {
+    pub fn new(session: &'a Session<'a>, mirror: Option<String>) -> Result<Self> {
+        Ok(Self {
+            session,
+            cache: Cache::locate()?,
+            mirror,
+            turns: Mutex::default(),
+        })
+    }
+
     /// A system that meets `wanted`, which are in the words of a Depends field.
     pub(super) fn get(&self, suite: &str, arch: Arch, wanted: &BTreeSet<String>) -> Result<Root> {
         let base = self.base(suite, arch)?;
@@ -52,7 +64,7 @@ impl Roots<'_> {
         }
         let mut unavailable = None;
         let name = self.entry_name(suite, arch, &lacking);
-        let made = self.cache.entry(&name, self.session.reporter, |work| {
+        let made = self.entry(&name, |work| {
             let what = format!("{suite} for {arch} with {}", lacking.join(", "));
             let mut sandbox = self.start_making(&what, arch)?;
             unpack(&mut sandbox, &base.join(ARCHIVE))?;
@@ -76,7 +88,7 @@ impl Roots<'_> {
     /// The folder of the smallest system.
     pub fn base(&self, suite: &str, arch: Arch) -> Result<Utf8PathBuf> {
         let name = self.entry_name(suite, arch, &[]);
-        self.cache.entry(&name, self.session.reporter, |work| {
+        self.entry(&name, |work| {
             let what = format!("{suite} for {arch}");
             let mut sandbox = self.start_making(&what, arch)?;
             needs::to_make_roots()?;
@@ -96,6 +108,16 @@ impl Roots<'_> {
             files::replace(&folder.join(INSTALLED), installed.as_bytes())?;
             Ok(folder)
         })
+    }
+
+    fn entry(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&Utf8Path) -> Result<Utf8PathBuf>,
+    ) -> Result<Utf8PathBuf> {
+        let turn = Arc::clone(self.turns.lock().unwrap().entry(name.into()).or_default());
+        let _turn = turn.lock().unwrap();
+        self.cache.entry(name, self.session.reporter, fill)
     }
 
     fn entry_name(&self, suite: &str, arch: Arch, added: &[&str]) -> String {

@@ -235,7 +235,12 @@ impl Running<'_> {
         {
             return Ok(());
         }
-        let (kept, accepted) = (edits.set_aside(new), &self.settings.leftovers);
+        let (mut kept, accepted) = (edits.set_aside(new), &self.settings.leftovers);
+        kept.extend(
+            both.iter()
+                .flat_map(|it| it.borrowed_folders())
+                .map(String::from),
+        );
         let left = leftovers::find(&mut self.sandbox, &kept, accepted, limit)?;
         self.record(Step::Leftovers, left.is_empty(), left.join("\n"));
         self.outcome.leftovers = left;

@@ -9,7 +9,6 @@ use std::fmt::{self, Display};
 use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use serde::Serialize;
-use xship_base::cache::Cache;
 use xship_base::error::{Error, Problems, Result};
 use xship_build::rehearse::roots::Roots;
 use xship_build::rehearse::steps::{BOOTABLE, Outcome, Rehearsal};
@@ -84,11 +83,7 @@ impl Display for Label {
 pub fn run(session: &Session, options: &Options) -> Result<Vec<Report>> {
     let project = Project::load(session)?;
     let suites = settings::suites(&project, &options.suites)?;
-    let roots = Roots {
-        session,
-        cache: Cache::locate()?,
-        mirror: settings::mirror(&project)?,
-    };
+    let roots = Roots::new(session, settings::mirror(&project)?)?;
     let out = output::folder(session, &project, options.out.clone());
     if !out.exists() && options.out.is_none() {
         let error = Error::new(format!("there is no release in {out}"));
