@@ -41,13 +41,16 @@ pub enum Command {
         #[arg(long)]
         matrix: bool,
     },
-    /// Print a pipeline that builds each architecture in a job of its own, and merges them
+    /// Print a pipeline that builds each architecture in a job of its own, then merges and checks
     Ci {
         /// The service that will run it
         forge: Forge,
         /// A shell command that installs `xship` [default: the download under [ci], else the xtask]
         #[arg(long, value_name = "COMMAND")]
         install: Option<String>,
+        /// A shell command that puts the last release in ./previous [default: ask the forge]
+        #[arg(long, value_name = "COMMAND")]
+        previous: Option<String>,
     },
     /// Run the workspace's tests for other architectures, under QEMU
     Test {
@@ -231,8 +234,12 @@ impl Command {
                 args.options(session, None)?.request,
                 matrix,
             )?,
-            Self::Ci { forge, install } => {
-                let text = ci::run(session, forge, install.as_deref())?;
+            Self::Ci {
+                forge,
+                install,
+                previous,
+            } => {
+                let text = ci::run(session, forge, install.as_deref(), previous.as_deref())?;
                 console.result(&json!({ "pipeline": text }), || text);
                 true
             }

@@ -222,6 +222,37 @@ fn packages_come_with_what_they_need_and_apart_from_what_they_conflict_with() {
 }
 
 #[test]
+#[ignore = "needs mmdebstrap and a Debian mirror"]
+fn each_variant_is_upgraded_from_its_own_build_in_a_root_of_its_own() {
+    let folder = package("");
+    folder.write("data/file", "{{ variant }}\n");
+    let keys = "files = [{ src = 'data/file', dst = '/usr/share/pkg/file', template = true }]\n\
+                smoke = [['cat', '/usr/share/pkg/file']]\n\
+                [variant.el8]\nformats = ['deb']\npackages = ['pkg']";
+    release(&folder, "1.0.0", keys);
+    release(&folder, "1.1.0", keys);
+    let smoked = |args: &str| {
+        let args = format!("--from 1.0.0 --out 1.1.0 --format deb {args}");
+        let report = rehearse(&folder, &args, 0);
+        let runs = report["runs"].as_array().unwrap().iter();
+        let runs = runs.filter(|run| run["step"] == "smoke" && run["scenario"] == "upgrade");
+        let said = runs.map(|run| {
+            json!([
+                run["variant"],
+                run["output"].as_str().unwrap().lines().last()
+            ])
+        });
+        said.collect::<Vec<_>>()
+    };
+    let (default, el8) = (json!([null, "default"]), json!(["el8", "el8"]));
+    assert_eq!(
+        smoked(""),
+        [&default, &default, &el8, &el8].map(Value::clone)
+    );
+    assert_eq!(smoked("--variant el8"), [el8.clone(), el8]);
+}
+
+#[test]
 #[ignore = "needs mmdebstrap, a Debian mirror and QEMU"]
 fn booting_finds_a_service_that_the_upgrade_breaks() {
     let folder = package("");

@@ -106,3 +106,59 @@ jobs:
           name: dist
           path: dist/
           compression-level: 0
+  diff:
+    needs: merge
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+          submodules: <<submodules>>
+      - uses: actions/download-artifact@v8
+        with:
+          name: xship
+          path: ${{ runner.temp }}/xship
+      - run: chmod +x "$RUNNER_TEMP/xship/xship" && echo "$RUNNER_TEMP/xship" >>"$GITHUB_PATH"
+      - uses: actions/download-artifact@v8
+        with:
+          name: dist
+          path: dist
+      - id: previous
+        run: <<previous>>
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - run: <<diff>>
+  rehearse:
+    needs: merge
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        arch: <<rehearsed>>
+    env:
+      XSHIP_ARCH: ${{ matrix.arch }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+          submodules: <<submodules>>
+      - uses: actions/download-artifact@v8
+        with:
+          name: xship
+          path: ${{ runner.temp }}/xship
+      - run: chmod +x "$RUNNER_TEMP/xship/xship" && echo "$RUNNER_TEMP/xship" >>"$GITHUB_PATH"
+      - uses: actions/download-artifact@v8
+        with:
+          name: dist
+          path: dist
+      - id: previous
+        run: <<previous>>
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - run: |
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends debian-archive-keyring mmdebstrap qemu-user-static uidmap
+          sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+      - run: <<rehearse>>

@@ -3,7 +3,7 @@ workflow:
   rules:
     - if: <<tags>>
     - if: $CI_PIPELINE_SOURCE == "web"
-stages: [xship, verify, build, merge]
+stages: [xship, verify, build, merge, check]
 variables:
   GIT_DEPTH: "0"
   GIT_SUBMODULE_STRATEGY: <<submodules>>
@@ -55,3 +55,19 @@ merge:
     - <<merge>>
   artifacts:
     paths: [dist]
+diff:
+  stage: check
+  dependencies: [xship, merge]
+  script:
+    - <<previous>>
+    - <<diff>>
+rehearse:
+  stage: check
+  dependencies: [xship, merge]
+  parallel:
+    matrix:
+      - XSHIP_ARCH: <<rehearsed>>
+  script:
+    - apt-get install --yes --no-install-recommends mmdebstrap qemu-user-static
+    - <<previous>>
+    - <<rehearse>>

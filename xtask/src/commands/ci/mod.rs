@@ -1,5 +1,6 @@
 //! CI pipelines that split a release by architecture.
 
+mod checks;
 mod job_setup;
 mod tool;
 
@@ -19,8 +20,14 @@ pub use job_setup::Forge;
 use job_setup::quote;
 use tool::Tool;
 
-/// Returns the pipeline. `install` is a shell command that puts `xship` on the PATH.
-pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<String> {
+/// Returns the pipeline. `install` is a shell command that puts `xship` on the PATH, and
+/// `previous` is one that fetches the last release.
+pub fn run(
+    session: &Session,
+    forge: Forge,
+    install: Option<&str>,
+    previous: Option<&str>,
+) -> Result<String> {
     let (project, plan) = preflight::plan(session, &mut Request::default())?;
     let tool = Tool::choose(&project, install)?;
     let xship = launcher(session, &project)?;
@@ -68,9 +75,15 @@ pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<Str
             "merge",
             format!("{xship} merge {top}parts/* --out {top}dist"),
         ),
+        ("diff", checks::diff(&xship, &top)),
+        ("rehearse", checks::rehearse(&xship, &top)),
     ] {
         values.insert(name, command(&format!("{enter}{line}")).to_string());
     }
+    let previous = checks::fetch_previous(forge, &tags, previous)?;
+    values.insert("previous", command(&previous).to_string());
+    let rehearsed = checks::arches(&plan);
+    values.insert("rehearsed", json!(rehearsed).to_string());
     let linkers = job_setup::linkers(&plan, forge);
     values.extend(linkers.map(|line| ("linkers", command(&line).to_string())));
     values.extend(
@@ -134,7 +147,10 @@ pub fn run(session: &Session, forge: Forge, install: Option<&str>) -> Result<Str
             include_str!("gitlab.yml")
         }
     };
-    Ok(template
+    // The job that rehearses comes last, and is left out where there is no deb or rpm.
+    let end = xship_base::pattern!(r"(?m)^ *rehearse:$").find(template);
+    let end = end.filter(|_| rehearsed.is_empty());
+    Ok(template[..end.map_or(template.len(), |it| it.start())]
         .lines()
         .filter_map(|line| fill(line, &values))
         .collect())

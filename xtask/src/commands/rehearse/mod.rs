@@ -6,7 +6,7 @@ mod settings;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 use xship_base::error::{Error, Problems, Result};
@@ -14,9 +14,10 @@ use xship_build::rehearse::roots::Roots;
 use xship_build::rehearse::steps::{BOOTABLE, Outcome, Rehearsal};
 use xship_build::rehearse::{Candidate, groups, needs};
 use xship_package::formats::MANAGERS;
-use xship_package::model::{Arch, Format};
+use xship_package::model::{Arch, Format, Variant};
 use xship_project::project::{Project, Session};
 
+use crate::checking::release::Release;
 use crate::output;
 use packages::Packages;
 use settings::is_same_name;
@@ -89,10 +90,12 @@ pub fn run(session: &Session, options: &Options) -> Result<Vec<Report>> {
         let error = Error::new(format!("there is no release in {out}"));
         return Err(error.help("run `xship release` first, or name its folder with --out"));
     }
-    let open = |place: &Utf8PathBuf| Packages::open(&session.dir, place, &options.arches);
-    let new = open(options.out.as_ref().unwrap_or(&out))?;
-    let old = options.from.as_ref().map(open).transpose()?;
-    let old = old.unwrap_or_default();
+    let (old, new) = open(
+        session,
+        &project,
+        options,
+        options.out.as_ref().unwrap_or(&out),
+    )?;
     let names: Vec<_> = new.names().chain(old.names()).collect();
     let settings = settings::read(&project, &names)?;
     let mut rehearsals = plan(options, &suites, &old, &new)?;
@@ -134,6 +137,38 @@ pub fn run(session: &Session, options: &Options) -> Result<Vec<Report>> {
     reports.collect()
 }
 
+/// The old release, which may be empty, and the new one.
+fn open(
+    session: &Session,
+    project: &Project,
+    options: &Options,
+    out: &Utf8Path,
+) -> Result<(Packages, Packages)> {
+    let mut new = Release::open(&session.dir, out)?;
+    let old = options
+        .from
+        .as_ref()
+        .map(|it| Release::open(&session.dir, it));
+    let mut old = old.transpose()?;
+    if let Some(old) = &mut old {
+        old.find_variants(&new);
+        new.find_variants(old);
+    }
+    if !project.variants.is_empty() {
+        let is_chosen = |name: &str| project.variants.iter().any(|it| it.as_str() == name);
+        let default = Variant::DEFAULT.as_str();
+        new.packages
+            .retain(|it| is_chosen(it.variant.as_deref().unwrap_or(default)));
+    }
+    let old = old
+        .map(|it| Packages::read(&it, &options.arches))
+        .transpose()?;
+    Ok((
+        old.unwrap_or_default(),
+        Packages::read(&new, &options.arches)?,
+    ))
+}
+
 fn plan<'a>(
     options: &Options,
     suites: &'a [String],
@@ -158,7 +193,7 @@ fn plan<'a>(
     let mut rehearsals = Vec::new();
     for build in new.builds(&options.arches, is_chosen) {
         let formats = MANAGERS.map(|it| it.format());
-        let groups = formats.map(|it| groups::split(&new.of(&build, it), is_chosen));
+        let groups = formats.map(|it| new.groups(&build, it, is_chosen));
         for group in groups.into_iter().flatten() {
             let format = group[0].manager.format();
             let earlier = groups::predecessors(&group, &old.of(&build, format));

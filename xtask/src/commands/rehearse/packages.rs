@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use camino::Utf8Path;
 use rayon::prelude::*;
 use xship_base::error::Result;
 use xship_build::rehearse::groups::{self, Group};
 use xship_build::rehearse::{Candidate, emulation};
+use xship_package::formats::MANAGERS;
 use xship_package::model::{Arch, Format, PackageArch};
 
 use super::settings::is_same_name;
@@ -30,15 +30,14 @@ pub struct Packages(Vec<Held>);
 
 impl Packages {
     /// Reads only those for `arches`, if any are named.
-    pub fn open(dir: &Utf8Path, place: &Utf8Path, arches: &[Arch]) -> Result<Self> {
-        let release = Release::open(dir, place)?;
+    pub fn read(release: &Release, arches: &[Arch]) -> Result<Self> {
         let held = release.packages.par_iter().filter_map(|file| {
             let manager = file.format.manager()?;
             let read = |arch| {
                 file.verify()?;
                 Ok(Held {
                     arch,
-                    variant: None,
+                    variant: file.variant.clone(),
                     package: Candidate::read(manager, &file.path)?,
                 })
             };
@@ -77,28 +76,49 @@ impl Packages {
     }
 
     pub fn of(&self, build: &Build, format: Format) -> Group<'_> {
-        let all = self.of_build(build);
+        let all = self.of_build(build).into_iter();
         all.filter(|it| it.manager.format() == format).collect()
     }
 
-    fn of_build(&self, build: &Build) -> impl Iterator<Item = &Candidate> {
+    /// The groups to rehearse. A variant's packages may need some that only the default build has.
+    pub fn groups(
+        &self,
+        build: &Build,
+        format: Format,
+        is_chosen: impl Fn(&Candidate) -> bool,
+    ) -> Vec<Group<'_>> {
+        let own = self.of(build, format);
+        let default = Build {
+            arch: build.arch,
+            variant: None,
+        };
+        let is_own = |package: &Candidate| own.iter().any(|it| it.name() == package.name());
+        let mut all = self.of(&default, format);
+        all.retain(|it| !is_own(it));
+        all.extend(&own);
+        groups::split(&all, |it| is_own(it) && is_chosen(it))
+    }
+
+    fn of_build(&self, build: &Build) -> Group<'_> {
         let held = self.0.iter();
         let held = held.filter(|it| it.suits(build.arch) && it.variant == build.variant);
-        held.map(|it| &it.package).collect::<Vec<_>>().into_iter()
+        held.map(|it| &it.package).collect()
     }
 
     /// What a group needs from Debian. A package whose relations name another system's packages
     /// is taken to need what its namesake for Debian does.
     pub fn needs(&self, build: &Build, group: &[&Candidate]) -> BTreeSet<String> {
-        let all = self.of_build(build);
-        let all: Group = all
-            .filter(|it| it.manager.installer().relates_to_debian)
-            .collect();
-        let is_namesake = |it: &Candidate| group.iter().any(|b| is_same_name(it.name(), b.name()));
-        let namesakes = groups::split(&all, is_namesake);
-        namesakes
+        let relates = |it: &Candidate| it.manager.installer().relates_to_debian;
+        if group.iter().all(|it| relates(it)) {
+            return groups::outside_needs(group);
+        }
+        let formats = MANAGERS
             .iter()
-            .flat_map(|it| groups::outside_needs(it))
+            .filter(|it| it.installer().relates_to_debian);
+        let is_namesake = |it: &Candidate| group.iter().any(|b| is_same_name(it.name(), b.name()));
+        let namesakes = formats.flat_map(|it| self.groups(build, it.format(), is_namesake));
+        namesakes
+            .flat_map(|it| groups::outside_needs(&it))
             .collect()
     }
 }

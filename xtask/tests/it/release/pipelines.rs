@@ -48,7 +48,11 @@ fn try_step(folder: &Folder, script: &Value, arch: &str) -> Outcome {
         ])
         .env(
             "PATH",
-            format!("{programs}:{}", std::env::var("PATH").unwrap()),
+            format!(
+                "{}/bin:{programs}:{}",
+                folder.path,
+                std::env::var("PATH").unwrap()
+            ),
         )
         .envs([("XSHIP_ARCH", arch), ("GITHUB_OUTPUT", "output")])
         .env("no_proxy", "*")
@@ -270,4 +274,92 @@ fn a_pipeline_finds_a_workspace_below_the_repositorys_root() {
         run_step(&top, &jobs[job]["script"][0], arch);
     }
     assert!(top.exists("dist/pkg_1.2.3-1_arm64.deb"));
+}
+
+/// A release of 1.1.0 that drops a program which 1.0.0, in `old`, had. 2.0.0 is on another branch.
+fn after_a_release() -> Folder {
+    let folder = two_arches();
+    let config = folder.read("build/release.toml");
+    folder.write(".gitignore", "/*/\n!/build\n!/crates\n!/data\n");
+    folder.config(&config.replace("/usr/share/pkg/file'", "/usr/bin/pkg', mode = '0755'"));
+    folder.commit("first");
+    folder.xship("release --version 1.0.0 --out old/dist").ok();
+    folder.run("git tag pkg/v+1.0.0").ok();
+    for tag in ["1.0.1", "1.1.0-rc.1", "1.1.0", "2.0.0"] {
+        folder.config(&config).commit(tag);
+        folder.run(&format!("git tag pkg/v+{tag}")).ok();
+    }
+    folder.run("git checkout -q pkg/v+1.1.0").ok();
+    folder.xship("release --version 1.1.0").ok();
+    folder
+}
+
+#[test]
+#[ignore = "needs mmdebstrap and a Debian mirror"]
+fn the_github_workflow_checks_against_the_last_published_release_in_its_history() {
+    let folder = after_a_release();
+    let jobs = &pipeline(&folder, "github")["jobs"];
+    let steps = |job: &str| jobs[job]["steps"].as_array().unwrap();
+    let last = |job: &str| &steps(job).last().unwrap()["run"];
+    let fetch = steps("diff").iter().find(|it| it["id"] == "previous");
+    let fetch = &fetch.unwrap()["run"];
+    assert_eq!(
+        jobs["rehearse"]["strategy"]["matrix"]["arch"],
+        json!(["amd64", "arm64"])
+    );
+
+    folder.write_executable("bin/gh", "#!/bin/sh\nexit 1\n");
+    try_step(&folder, fetch, "").fails();
+    folder.write_executable("bin/gh", "#!/bin/sh\n");
+    assert_has(&try_step(&folder, fetch, "").ok(), &["No earlier release"]);
+    run_step(&folder, last("diff"), "");
+
+    let gh = "#!/bin/sh\ncase $2 in\n\
+              list) printf 'pkg/v+%s\\n' 2.0.0 1.1.0 1.1.0-rc.1 1.0.0 ;;\n\
+              view) ls old/dist ;;\n\
+              download) [ $3 = pkg/v+1.0.0 ] && cp -r old/dist $5 ;;\nesac\n";
+    run_step(folder.write_executable("bin/gh", gh), fetch, "");
+    assert_has(
+        &try_step(&folder, last("diff"), "").fails(),
+        &["/usr/bin/pkg"],
+    );
+    assert_has(
+        &try_step(&folder, last("rehearse"), "amd64").ok(),
+        &["upgrade"],
+    );
+}
+
+#[test]
+#[ignore = "needs curl and unzip"]
+fn the_gitlab_pipeline_compares_with_the_artifacts_of_the_last_release() {
+    let folder = after_a_release();
+    let script = &pipeline(&folder, "gitlab")["diff"]["script"];
+    let tag: String = "pkg/v+1.0.0"
+        .bytes()
+        .map(|it| format!("%{it:02x}"))
+        .collect();
+    let zip = format!("site/projects/7/jobs/artifacts/{tag}/download?job=merge&job_token=t");
+    folder.write(&zip, "");
+    folder
+        .run(&format!("/usr/bin/python3 -m zipfile -c '{zip}' old/dist"))
+        .ok();
+    let url = serve(folder.join("site"));
+    let variables = format!("CI_API_V4_URL={url} CI_PROJECT_ID=7 CI_JOB_TOKEN=t");
+    let fetch = json!(format!("{variables}\n{}", script[0].as_str().unwrap()));
+    run_step(&folder, &fetch, "");
+    assert_has(
+        &try_step(&folder, &script[1], "").fails(),
+        &["/usr/bin/pkg"],
+    );
+
+    let config = folder.read("build/release.toml");
+    folder.config(&config.replace(
+        "[release]",
+        "[release]\nversion = '1.1.0'\nformats = ['tar']",
+    ));
+    let text = folder
+        .xship("ci gitlab --install true --previous 'cp -r old previous'")
+        .ok();
+    assert_has(&text, &["cp -r old previous"]);
+    assert_lacks(&text, &["rehearse", "curl"]);
 }
