@@ -280,6 +280,10 @@ fn a_pipeline_finds_a_workspace_below_the_repositorys_root() {
 fn after_a_release() -> Folder {
     let folder = two_arches();
     let config = folder.read("build/release.toml");
+    folder.write(
+        "Cargo.toml",
+        folder.read("Cargo.toml").replace("1.2.3", "1.1.0"),
+    );
     folder.write(".gitignore", "/*/\n!/build\n!/crates\n!/data\n");
     folder.config(&config.replace("/usr/share/pkg/file'", "/usr/bin/pkg', mode = '0755'"));
     folder.commit("first");
@@ -290,7 +294,7 @@ fn after_a_release() -> Folder {
         folder.run(&format!("git tag pkg/v+{tag}")).ok();
     }
     folder.run("git checkout -q pkg/v+1.1.0").ok();
-    folder.xship("release --version 1.1.0").ok();
+    folder.xship("release").ok();
     folder
 }
 
@@ -353,10 +357,7 @@ fn the_gitlab_pipeline_compares_with_the_artifacts_of_the_last_release() {
     );
 
     let config = folder.read("build/release.toml");
-    folder.config(&config.replace(
-        "[release]",
-        "[release]\nversion = '1.1.0'\nformats = ['tar']",
-    ));
+    folder.config(&config.replace("[release]", "[release]\nformats = ['tar']"));
     let text = folder
         .xship("ci gitlab --install true --previous 'cp -r old previous'")
         .ok();
