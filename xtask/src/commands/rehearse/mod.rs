@@ -160,9 +160,10 @@ fn open(
         new.packages
             .retain(|it| is_chosen(it.variant.as_deref().unwrap_or(default)));
     }
-    let old = old
-        .map(|it| Packages::read(&it, &options.arches))
-        .transpose()?;
+    // An old package for an architecture that xship does not know has nothing to upgrade to.
+    let mut arches = Arch::ALL.to_vec();
+    arches.retain(|it| options.arches.is_empty() || options.arches.contains(it));
+    let old = old.map(|it| Packages::read(&it, &arches)).transpose()?;
     Ok((
         old.unwrap_or_default(),
         Packages::read(&new, &options.arches)?,
