@@ -1,5 +1,6 @@
 //! One difference between two releases.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use serde::Serialize;
@@ -112,4 +113,21 @@ impl Change {
     pub fn is_refused(&self) -> bool {
         self.difference.breaking && self.accepted.is_none()
     }
+}
+
+/// Each key whose values differ, with the value on each side.
+pub fn differing<'a, K: Ord, V: PartialEq>(
+    old: &'a BTreeMap<K, V>,
+    new: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
+    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let both = keys
+        .into_iter()
+        .map(|key| (key, old.get(key), new.get(key)));
+    both.filter(|(_, old, new)| old != new)
+}
+
+/// The name of a relation's first choice.
+pub fn relation_name(relation: &str) -> &str {
+    relation.split(' ').next().unwrap_or(relation)
 }

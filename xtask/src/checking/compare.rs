@@ -6,7 +6,7 @@ use xship_package::model::{Format, Glibc, RelationKind};
 use xship_package::oci::config::STANDARD;
 use xship_package::read::Contents;
 
-use super::change::{Change, Difference, EVERY_ARCH, Kind};
+use super::change::{Change, Difference, EVERY_ARCH, Kind, differing, relation_name};
 use super::files;
 use super::package_file::{compare_versions, upstream_version};
 use super::survey::Surveyed;
@@ -178,18 +178,6 @@ fn is_dispensable(contents: &Contents) -> bool {
             .is_some_and(|it| it == "oldlibs")
 }
 
-/// Each key whose values differ, with the value on each side.
-pub fn differing<'a, K: Ord, V: PartialEq>(
-    old: &'a BTreeMap<K, V>,
-    new: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let both = keys
-        .into_iter()
-        .map(|key| (key, old.get(key), new.get(key)));
-    both.filter(|(_, old, new)| old != new)
-}
-
 type Facts = BTreeMap<String, String>;
 
 fn compare_pair(old: &Surveyed, new: &Surveyed, siblings: &[&Surveyed]) -> Vec<Difference> {
@@ -284,11 +272,6 @@ fn scripts(contents: &Contents) -> Facts {
         _ => (name.clone(), script.text.clone()),
     });
     text.collect()
-}
-
-/// The name of a relation's first choice.
-pub fn relation_name(relation: &str) -> &str {
-    relation.split(' ').next().unwrap_or(relation)
 }
 
 fn relations(contents: &Contents) -> Facts {

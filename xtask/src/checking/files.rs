@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use xship_package::model::RelationKind;
 use xship_package::read::{Conffile, Contents, Found, Member, MemberKind, is_unit};
 
-use super::change::{Difference, Kind};
-use super::compare::{differing, relation_name};
+use super::change::{Difference, Kind, differing, relation_name};
 use super::package_file::upstream_version;
 use super::survey::Surveyed;
 

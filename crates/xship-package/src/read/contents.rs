@@ -13,7 +13,6 @@ use super::programs::{Programs, Spool};
 use super::unreadable;
 use super::{Allowance, Description, Member, MemberKind, decompress, each_in_tar, effects};
 use crate::elf;
-use crate::formats::Manager;
 use crate::oci::capabilities;
 
 const UNIT_KINDS: [&str; 9] = [
@@ -60,13 +59,6 @@ pub struct Found {
 }
 
 impl Contents {
-    pub fn of_package(manager: Manager, path: &Utf8Path) -> Result<Self> {
-        let description = manager.describe(path)?;
-        let mut gatherer = Gatherer::default();
-        manager.members(path, &mut |member, content| gatherer.add(member, content))?;
-        Ok(gatherer.finish(description))
-    }
-
     /// The paths start below the tarball's top folder, whose name changes with each version.
     pub fn of_tarball(path: &Utf8Path) -> Result<Self> {
         let mut gatherer = Gatherer::default();

@@ -8,6 +8,7 @@ mod decompress;
 mod effects;
 mod image;
 mod limits;
+mod managed;
 mod programs;
 mod tar;
 

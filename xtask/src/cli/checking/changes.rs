@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indicatif::HumanBytes;
 
-use super::printable;
+use super::printable::printable;
 use crate::checking::change::{Change, Difference, EVERY_ARCH, Kind};
 use crate::cli::console::{heading, table};
 

@@ -3,7 +3,7 @@
 use indicatif::HumanBytes;
 use xship_package::read::{Contents, Found, MemberKind};
 
-use super::printable;
+use super::printable::printable;
 use crate::checking::survey::Surveyed;
 use crate::cli::console::table;
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod contents;
+mod printable;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ use super::console::{Console, table};
 use super::release::parsed;
 use crate::checking::selection::Selection;
 use crate::commands::{diff, inspect, reproduce};
+use printable::printable;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -165,17 +167,4 @@ fn mismatch(done: &reproduce::Outcome) -> Option<Error> {
     let (all, commit) = (done.artifacts.len(), &done.commit);
     let message = format!("{commit} gave other bytes for {count} of {all} artifacts");
     (count > 0).then(|| Error::new(message).help(help))
-}
-
-/// A package's text must not steer the terminal, or start a line of its own in a log.
-fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for c in text.chars() {
-        if c.is_control() && c != '\t' {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

@@ -4,16 +4,25 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 
 use camino::Utf8Path;
+use serde::Serialize;
 use xship_base::digest::Hashing;
 use xship_base::error::{Context, Result};
 use xship_package::model::Format;
 use xship_package::read::{Contents, Found};
 
-use super::Compared;
-use crate::checking::compare::differing;
+use crate::checking::change::differing;
 use crate::checking::package_file::PackageFile;
 use crate::checking::survey::survey_one;
 use crate::output::manifest::{Artifact, Manifest, flat_name};
+
+#[derive(Serialize)]
+pub struct Compared {
+    pub path: String,
+    pub same: bool,
+    /// The first member that differs, if the artifact has members and one does.
+    pub member: Option<String>,
+    pub detail: Option<String>,
+}
 
 /// A member's name, and how it differs.
 type Place = (Option<String>, String);

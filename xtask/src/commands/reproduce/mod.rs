@@ -22,6 +22,7 @@ use xship_project::workspace::Workspace;
 use crate::checking::selection::Selection;
 use crate::output::manifest::{Artifact, MANIFEST, Manifest};
 use crate::subcommand::BUILT_IN;
+use difference::Compared;
 
 pub struct Options {
     pub release: Utf8PathBuf,
@@ -39,15 +40,6 @@ pub struct Outcome {
     /// How the tools differ from those in the manifest, if an artifact differs.
     pub causes: Vec<String>,
     pub kept: Option<Utf8PathBuf>,
-}
-
-#[derive(Serialize)]
-pub struct Compared {
-    pub path: String,
-    pub same: bool,
-    /// The first member that differs, if the artifact has members and one does.
-    pub member: Option<String>,
-    pub detail: Option<String>,
 }
 
 pub fn run(session: &Session, options: &Options) -> Result<Outcome> {

@@ -192,7 +192,10 @@ proptest! {
     fn every_format_gives_back_the_files_that_went_in(
         given in prop::collection::btree_map(
             "([a-zé ]{1,40}x/){0,4}[a-z]{1,60}\\.dat",
-            (prop::sample::select(&["0600", "0644", "0755"][..]), prop::collection::vec(any::<u8>(), 0..1200)),
+            (
+                prop::sample::select(&["0600", "0644", "0755"][..]),
+                prop::collection::vec(any::<u8>(), 0..1200),
+            ),
             1..8,
         ),
         codec in prop::sample::select(&["gzip", "xz", "zstd", "none"][..]),
