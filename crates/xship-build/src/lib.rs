@@ -8,4 +8,5 @@ pub mod compile;
 pub mod image;
 pub mod rehearse;
 pub mod skopeo;
+pub mod source;
 pub mod toolchain;

@@ -5,6 +5,7 @@ pub mod archive;
 mod deb;
 pub mod documents;
 pub mod elf;
+pub mod elf_section;
 pub mod formats;
 pub mod index;
 pub mod installer;

@@ -7,13 +7,14 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_base::files;
+use xship_base::stamp::Stamp;
 
 #[derive(Deserialize, Serialize)]
 pub struct SourceRecord {
     pub commit: String,
     /// In seconds since 1970.
     pub time: u32,
-    /// The release's version, if the command line gave it.
+    /// The release's version, if `--version` or `--snapshot` gave it.
     pub version: Option<semver::Version>,
     /// Where vendored crates lie, from the workspace's root, and where they lay in Cargo's home.
     /// Programs hold these paths. A longer one outranks a shorter.
@@ -33,6 +34,16 @@ impl SourceRecord {
             Error::new(format!("{} is damaged: {error}", Self::PATH))
                 .help("unpack the source tarball again")
         })
+    }
+
+    /// Programs are told their commit and its time, even if this folder lies in another repository.
+    pub fn restore(self, stamp: &mut Stamp) {
+        stamp.commit = Some(self.commit);
+        stamp.tag = None;
+        if std::env::var("SOURCE_DATE_EPOCH").is_ok_and(|text| !text.trim().is_empty()) {
+            return;
+        }
+        stamp.time = self.time;
     }
 
     /// As rustc's `--remap-path-prefix` takes them. The last match wins.

@@ -16,7 +16,7 @@ use super::cargo_flags::{BuildFlags, TestFlags};
 use super::console::{Console, heading, table};
 use crate::commands::ci::{self, Forge};
 use crate::commands::doctor::{self, Status};
-use crate::commands::{merge, plan, release, test};
+use crate::commands::{attach, merge, plan, release, test};
 use crate::output::manifest::Manifest;
 
 #[derive(Subcommand)]
@@ -33,6 +33,8 @@ pub enum Command {
     Images(ReleaseArgs),
     /// Join the outputs of `release --arch A` runs into what one run would have made
     Merge(MergeArgs),
+    /// Add files that other jobs made, such as a macOS build, to the release
+    Attach(AttachArgs),
     /// Show what `release` would make, without building
     Plan {
         #[command(flatten)]
@@ -106,7 +108,7 @@ impl Arches {
 pub struct ReleaseArgs {
     #[command(flatten)]
     arches: Arches,
-    /// Only these formats: deb, rpm, tar, bin, oci, sbom
+    /// Only these formats: deb, rpm, tar, bin, oci, sbom, src
     #[arg(long = "format", value_name = "F,G", value_delimiter = ',')]
     #[arg(value_parser = parsed(str::parse::<Format>))]
     formats: Vec<Format>,
@@ -159,6 +161,22 @@ pub struct MergeArgs {
     /// The folder to write to [default: dist, at the workspace's root]
     #[arg(long, value_name = "DIR")]
     out: Option<Utf8PathBuf>,
+    /// Sign nothing, although the config has a key
+    #[arg(long)]
+    no_sign: bool,
+}
+
+#[derive(Args)]
+pub struct AttachArgs {
+    /// The files to add
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<Utf8PathBuf>,
+    /// The folder to add them to [default: dist, at the workspace's root]
+    #[arg(long, value_name = "DIR")]
+    out: Option<Utf8PathBuf>,
+    /// Replace an attached file that has the same name and other bytes
+    #[arg(long)]
+    overwrite: bool,
     /// Sign nothing, although the config has a key
     #[arg(long)]
     no_sign: bool,
@@ -227,6 +245,15 @@ impl Command {
                     no_sign: args.no_sign,
                 };
                 list(session, console, merge::run(session, options)?)
+            }
+            Self::Attach(args) => {
+                let options = attach::Options {
+                    files: args.files,
+                    out: args.out,
+                    overwrite: args.overwrite,
+                    no_sign: args.no_sign,
+                };
+                list(session, console, attach::run(session, options)?)
             }
             Self::Plan { args, matrix } => super::plan::show(
                 session,

@@ -1,5 +1,6 @@
 //! One module for each command. Only these join the layers below.
 
+pub mod attach;
 pub mod ci;
 pub mod codegen;
 pub mod diff;

@@ -148,7 +148,7 @@ impl Manifest {
     pub fn absorb(&mut self, mut earlier: Self) {
         let supersedes = |new: &Artifact, old: &Artifact| {
             new.path == old.path
-                || new.format != Format::Bin
+                || !matches!(new.format, Format::Bin | Format::File)
                     && (&new.package, new.format, new.arch) == (&old.package, old.format, old.arch)
                     && new.variant == old.variant
         };

@@ -4,13 +4,16 @@
 //! merge gives the same bytes.
 
 use serde_json::json;
+use xship_package::model::Format;
 
 use super::manifest::Manifest;
 
 pub fn statement(manifest: &Manifest) -> String {
+    // xship cannot vouch for how an attached file was built.
     let subjects = manifest
         .artifacts
         .iter()
+        .filter(|artifact| artifact.format != Format::File)
         .map(|artifact| json!({ "name": artifact.path, "digest": { "sha256": artifact.sha256 } }));
     let source = manifest.commit.iter().map(|commit| {
         json!({

@@ -74,6 +74,11 @@ impl OutputWriter {
         })
     }
 
+    /// The manifest that the folder had when it was opened.
+    pub fn earlier(&self) -> Option<&Manifest> {
+        self.earlier.as_ref()
+    }
+
     /// Whether the folder holds this very release, which a run then adds to.
     pub fn holds(&self, version: &semver::Version, commit: Option<&str>) -> bool {
         self.earlier.as_ref().is_some_and(|earlier| {

@@ -1,4 +1,4 @@
-//! The package that holds another's debug symbols, where gdb looks for them: by build id.
+//! The package that holds another's debug symbols, where gdb looks for them.
 
 use xship_base::error::{Error, Result};
 use xship_package::Package;
@@ -61,4 +61,20 @@ pub fn package(
     let mut debug = Package::of_files(id, meta, entries, parent.time);
     manager.finish_debug_package(&mut debug, &parent.id, &build_ids)?;
     Ok(debug)
+}
+
+/// Each program's symbols lie in `.debug` beside it, under the name that the program gives for them.
+pub fn tarball(parent: &Package, loadables: &[Loadable], store: &Store) -> Result<Package> {
+    let mut entries = Vec::new();
+    for loadable in loadables {
+        if let Some(symbols) = loadable.symbols {
+            let (folder, _) = loadable.path.split();
+            let path = format!("{folder}.debug/{}", symbols.file_name().unwrap_or_default());
+            entries.push(Entry::file(path.parse()?, store.file(symbols)?));
+        }
+    }
+    Entry::add_ancestors(&mut entries);
+    entries.dedup_by(|a, b| a.path == b.path);
+    let (id, meta) = (parent.id.for_debug(), parent.meta.clone());
+    Ok(Package::of_files(id, meta, entries, parent.time))
 }

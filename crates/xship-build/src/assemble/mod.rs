@@ -46,11 +46,15 @@ impl Assembler<'_> {
         spec: &PackageSpec,
         binaries: &Binaries,
     ) -> Result<(Package, Option<Package>)> {
-        let Some(manager) = spec.manager() else {
-            return Ok((self.files(spec, binaries)?, None));
-        };
         let mut problems = Problems::default();
         let (mut package, loadables) = self.load_all(spec, binaries, &mut problems);
+        let Some(manager) = spec.manager() else {
+            problems.finish()?;
+            let debug = spec
+                .debug_package
+                .then(|| debug::tarball(&package, &loadables, self.store));
+            return Ok((package, debug.transpose()?));
+        };
         package.scripts = manager.scripts(&spec.id, &spec.lifecycle, &package.entries);
         package.control_files = spec.control_files.clone();
         problems.record(libraries::relate(manager, &mut package, spec, &loadables));

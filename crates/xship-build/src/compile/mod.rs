@@ -1,5 +1,6 @@
 //! Runs Cargo, and hands on each binary as it is finished. It knows no package format.
 
+mod auditable;
 pub mod batches;
 
 use std::fs;
@@ -124,15 +125,18 @@ pub fn build(
                 && let Some(path) = artifact.executable.as_ref().or(library)
                 && let Some(job) = batch.iter().find(|job| job.toolchain.has_made(path))
             {
+                // An example also links dev-dependencies, which the list would miss.
+                let finished =
+                    if job.build.options.auditable && Output::of(&name) != Output::Example {
+                        auditable::with_list(job, &artifact.manifest_path, path)?
+                    } else {
+                        path.clone()
+                    };
+                let place = stage.join(job.index.to_string()).join(&name);
                 ready(
                     job.index,
                     &name,
-                    keep(
-                        job.toolchain,
-                        job.build,
-                        path,
-                        &stage.join(job.index.to_string()).join(&name),
-                    )?,
+                    keep(job.toolchain, job.build, &finished, &place)?,
                 );
                 built.push(path.clone());
             }
@@ -221,6 +225,7 @@ fn keep(toolchain: &Toolchain, build: &Build, built: &Utf8Path, path: &Utf8Path)
     toolchain.objcopy(&["--only-keep-debug", built.as_str(), symbols.as_str()])?;
     toolchain.objcopy(&[
         "--strip-all",
+        &format!("--keep-section={}", auditable::SECTION),
         &format!("--add-gnu-debuglink={symbols}"),
         built.as_str(),
         path.as_str(),

@@ -8,7 +8,7 @@ use xship_base::error::{Error, Result};
 use crate::archive;
 use crate::deb::Deb;
 use crate::manager::PackageManager;
-use crate::model::{Compression, Format, Identity, Version, VersionText};
+use crate::model::{Compression, Format, Identity, TarNames, Version, VersionText};
 use crate::package::Package;
 use crate::payload::Store;
 use crate::rpm::Rpm;
@@ -58,7 +58,7 @@ impl Identity {
         )
     }
 
-    /// The file's name without its extension, and so a tarball's top folder.
+    /// The file's name without its extension.
     pub fn stem(&self) -> String {
         self.format
             .manager()
@@ -67,7 +67,7 @@ impl Identity {
 
     pub fn file_name(&self) -> String {
         match self.format {
-            Format::Tar => format!("{}.tar.gz", self.stem()),
+            Format::Tar | Format::Src => format!("{}.tar.gz", self.stem()),
             Format::Sbom => format!("{}.cdx.json", self.stem()),
             format => format!("{}.{format}", self.stem()),
         }
@@ -79,11 +79,20 @@ impl Identity {
             .format
             .manager()
             .map_or("-debug", |it| it.debug_suffix());
-        Self {
+        let mut debug = Self {
             name: self.name.with_suffix(suffix),
             spelling: self.spelling.as_ref().map(|name| format!("{name}{suffix}")),
             ..self.clone()
-        }
+        };
+        // It unpacks over the programs' tarball, where a debugger then finds it unasked.
+        debug.tar = (self.format == Format::Tar).then(|| TarNames {
+            stem: match &self.tar {
+                Some(names) => format!("{}{suffix}", names.stem),
+                None => debug.stem(),
+            },
+            top_folder: archive::top_folder(self),
+        });
+        debug
     }
 }
 

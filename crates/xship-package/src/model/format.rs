@@ -19,16 +19,22 @@ pub enum Format {
     Oci,
     /// A CycloneDX bill of materials.
     Sbom,
+    /// A tarball of the commit, with its crates vendored.
+    Src,
+    /// What another job made, and `attach` added.
+    File,
 }
 
 impl Format {
-    const NAMES: [(&str, Self); 6] = [
+    const NAMES: [(&str, Self); 8] = [
         ("deb", Self::Deb),
         ("rpm", Self::Rpm),
         ("tar", Self::Tar),
         ("bin", Self::Bin),
         ("oci", Self::Oci),
         ("sbom", Self::Sbom),
+        ("src", Self::Src),
+        ("file", Self::File),
     ];
     pub const DEFAULT: [Self; 3] = [Self::Deb, Self::Rpm, Self::Tar];
 }

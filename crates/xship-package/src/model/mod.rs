@@ -24,7 +24,7 @@ pub use lifecycle::{
     Hook, Interpreter, Lifecycle, Script, ScriptFlag, Slot, Unit, UnitName, Upgrade, User,
 };
 pub use name::{Account, PackageName};
-pub use package::{Change, Identity, Meta, Scriptlet};
+pub use package::{Change, Identity, Meta, Scriptlet, TarNames};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
 pub use time::format_time;

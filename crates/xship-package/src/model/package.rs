@@ -17,6 +17,24 @@ pub struct Identity {
     pub arch: PackageArch,
     pub variant: Variant,
     pub format: Format,
+    /// A tarball's names, if they are not the usual ones.
+    pub tar: Option<TarNames>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TarNames {
+    /// The file's, without `.tar.gz`.
+    pub stem: String,
+    pub top_folder: String,
+}
+
+impl TarNames {
+    pub fn both(name: String) -> Self {
+        Self {
+            stem: name.clone(),
+            top_folder: name,
+        }
+    }
 }
 
 impl Identity {
@@ -37,7 +55,7 @@ impl Identity {
 }
 
 /// What a package says of itself. Only `description` and changes span lines.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Meta {
     pub summary: String,
     pub description: String,

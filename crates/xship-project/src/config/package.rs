@@ -86,7 +86,7 @@ tables! {
         epoch: Option<Scalar>,
         /// A subset of the release's, or `["all"]` for one architecture-independent package.
         arches: Option<Vec<Text>>,
-        /// Whether to make -dbgsym and -debuginfo packages. Default: false.
+        /// Whether to make -dbgsym and -debuginfo packages, and a -debug tarball. Default: false.
         debug_package: Option<bool>,
         /// Whether to add what the binaries and scripts need to the dependencies. Default: true.
         auto_depends: Option<bool>,
@@ -143,6 +143,11 @@ tables! {
         /// Commands that `rehearse` runs after each install and upgrade, each a program and its
         /// arguments.
         smoke: Vec<Vec<Text>>,
+        /// Whether programs carry the list of their crates, as cargo-auditable writes it. Default:
+        /// true.
+        auditable: Option<bool>,
+        /// The tarball's name and layout.
+        tar: TarTable,
         /// For the deb alone: lists add, and other keys override.
         deb: Option<Box<DebTable>>,
         /// For the rpm alone: lists add, and other keys override.
@@ -186,6 +191,17 @@ tables! {
     }
 }
 
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TarTable {
+    /// The file's name without `.tar.gz`, and its top folder. Default: NAME-VERSION-linux-ARCH, and
+    /// -VARIANT for a variant.
+    pub name: Option<Text>,
+    /// `tree` (the default) has files where packages install them. `flat` has the programs, the
+    /// licence and the README directly under the top folder.
+    pub layout: Option<Text>,
+}
+
 /// A package's table with one format's folded in.
 #[derive(Clone, Debug, Default)]
 pub struct Merged {
@@ -227,6 +243,8 @@ impl Package {
             profile: _,
             strip: _,
             smoke: _,
+            auditable: _,
+            tar: _,
         } = keys;
         let own = match format {
             Format::Deb => deb.map(|table| table.merged()),

@@ -22,6 +22,8 @@ pub enum Planned {
     /// The bill of materials of the programs among the entries.
     Sbom(ArtifactSpec),
     Image(ImageSpec),
+    /// The source tarball, which has no entries until it is written.
+    Source(ArtifactSpec),
 }
 
 /// What every kind of artifact has.
@@ -114,7 +116,9 @@ impl Planned {
     pub fn parts(&self) -> Vec<&ArtifactSpec> {
         match self {
             Self::Package(package) => vec![&package.artifact],
-            Self::Program(artifact) | Self::Sbom(artifact) => vec![artifact],
+            Self::Program(artifact) | Self::Sbom(artifact) | Self::Source(artifact) => {
+                vec![artifact]
+            }
             Self::Image(image) => image.platforms.iter().map(|it| &it.artifact).collect(),
         }
     }

@@ -55,6 +55,9 @@ pub struct Options {
     pub features: BTreeSet<String>,
     pub default_features: bool,
     pub symbols: Symbols,
+    /// Whether programs carry the list of their crates.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub auditable: bool,
     /// For XSHIP_VERSION.
     pub version: semver::Version,
 }
@@ -96,6 +99,7 @@ pub fn assign(
                     .collect(),
                 default_features: member.table.default_features.unwrap_or(true),
                 symbols: symbols(planner, member),
+                auditable: member.table.auditable.unwrap_or(true),
                 version: member.version.clone(),
             };
             require_features(planner, binary, &options);

@@ -80,6 +80,17 @@ fn copyright(subject: &Subject) -> String {
     })
 }
 
+/// Adds the crate's README, else the workspace's.
+pub fn add_readme(subject: &Subject, contents: &mut Contents) {
+    let declared = source_crate(subject).and_then(|krate| krate.readme());
+    let usual = |name: &str| ["README", "README.MD", "README.TXT", "README.RST"].contains(&name);
+    for readme in find(subject, &None, declared, usual) {
+        let file = readme.name.rsplit('/').next().unwrap_or_default();
+        let path = format!("/usr/share/doc/{}/{file}", subject.id.name);
+        contents.add_default(&path, Origin::text(readme.text.clone()), Role::Document);
+    }
+}
+
 pub fn add_catalogues(subject: &Subject, contents: &mut Contents) {
     let scope = &subject.scope;
     for domain in &subject.table.translations {

@@ -177,6 +177,7 @@ impl<'a> Member<'a> {
             arch,
             variant,
             format,
+            tar: None,
         }
     }
 }

@@ -25,9 +25,11 @@ mod secrets;
 mod services;
 mod settings;
 mod siblings;
+mod source_tarball;
 mod sources;
 mod spec;
 mod subject;
+mod tarballs;
 mod target;
 mod variants;
 pub mod view;
@@ -55,6 +57,8 @@ use settings::{Prepare, Settings};
 pub struct Plan {
     pub name: String,
     pub version: Version,
+    /// The same, if `--version` or `--snapshot` gave it.
+    pub given_version: Option<Version>,
     pub stamp: Stamp,
     pub prepare: Vec<Prepare>,
     /// For each build that was asked for.
@@ -123,10 +127,11 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     let pending = !project.config.release.prepare.is_empty() && !request.prepared;
 
     let images = images::choose(&planner, &members, &selected, request);
-    let mut asked = BTreeMap::new();
+    let (mut asked, mut tarball_names) = (BTreeMap::new(), tarballs::Taken::default());
     let (mut builds, mut specs, mut image_specs) = (Vec::new(), Vec::new(), Vec::new());
     for variant in &settings.variants {
         let members = variants::members(&planner, variant.name, &members);
+        tarball_names.add(&planner, variant, &members);
         if variant.targets.is_empty() && (variant.formats.is_empty() || !variant.name.is_default())
         {
             continue;
@@ -167,10 +172,16 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     for manager in formats.iter().filter_map(|format| format.manager()) {
         own_scripts::check_folders(&planner, &members, manager);
     }
-    layout::check_file_names(&planner, &specs);
+    if formats.contains(&Format::Src) {
+        specs.extend(source_tarball::spec(&settings, &members, &name, &version));
+    }
+    if !tarball_names.has_clash {
+        layout::check_file_names(&planner, &specs);
+    }
     let planned = specs.into_iter().map(|spec| match spec.id.format {
         Format::Bin => Planned::Program(spec.artifact),
         Format::Sbom => Planned::Sbom(spec.artifact),
+        Format::Src => Planned::Source(spec.artifact),
         _ => Planned::Package(Box::new(spec)),
     });
     let images = image_specs.into_iter().map(Planned::Image);
@@ -198,6 +209,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     Plan {
         name,
         version,
+        given_version: request.version.clone(),
         stamp,
         prepare,
         targets: settings.targets(),

@@ -12,7 +12,7 @@ use super::scope::{Planner, Scope};
 use super::settings::Settings;
 use super::subject::Subject;
 use super::variants::{Share, VariantPlan};
-use super::{Asked, describe, documents, layout, lifecycle, members, relations, renames};
+use super::{Asked, describe, documents, layout, lifecycle, members, relations, renames, tarballs};
 use crate::import::{Note, Severity};
 
 pub struct Context<'a> {
@@ -36,11 +36,11 @@ impl Context<'_> {
             .map(|arch| builds::assign(planner, self.members, self.variant.name.on(arch), builds))
             .unwrap_or_default();
         let mut all = Vec::new();
-        for &format in &self.variant.formats {
+        for &format in self.variant.formats.iter().filter(|it| **it != Format::Src) {
             let ids: Vec<Identity> = self
                 .members
                 .iter()
-                .map(|member| member.identity(planner, format, arch))
+                .map(|member| self.identity(member, format, arch))
                 .collect();
             let made = self
                 .members
@@ -53,10 +53,25 @@ impl Context<'_> {
                 .collect();
             renames::join_transitional_packages(&mut specs);
             layout::settle_among_siblings(planner, self.settings.name.as_deref(), &mut specs);
+            for spec in specs.iter_mut().filter(|_| format == Format::Tar) {
+                let member = self.members.iter().find(|it| it.name == spec.id.name);
+                if let Some(member) = member.filter(|it| tarballs::is_flat(planner, it)) {
+                    tarballs::flatten(planner, member, spec);
+                }
+            }
             all.extend(specs.into_iter().flat_map(split_programs));
         }
         layout::tell_programs_apart(&mut all);
         all
+    }
+
+    fn identity(&self, member: &Member, format: Format, arch: PackageArch) -> Identity {
+        let mut id = member.identity(self.planner, format, arch);
+        if format == Format::Tar && member.is_made(self.planner, format, arch) {
+            let target = arch.one().map(|arch| &self.variant.targets[&arch]);
+            id.tar = tarballs::names(self.planner, member, &id, target);
+        }
+        id
     }
 
     /// What this run was asked to make of the variant.
@@ -134,6 +149,9 @@ impl Context<'_> {
                 ));
             }
             documents::add(&subject, id, &mut meta, &mut contents);
+            if id.format == Format::Tar && tarballs::is_flat(self.planner, member) {
+                documents::add_readme(&subject, &mut contents);
+            }
             documents::add_catalogues(&subject, &mut contents);
         }
         let compression = self.settings.compression;
@@ -148,7 +166,9 @@ impl Context<'_> {
             control_files,
             auto_depends: subject.table.auto_depends.unwrap_or(true),
             libraries: relations::libraries(&subject),
-            debug_package: subject.table.debug_package == Some(true) && is_managed && has_binaries,
+            debug_package: subject.table.debug_package == Some(true)
+                && (is_managed || id.format == Format::Tar)
+                && has_binaries,
             source_links,
             unit_commands,
             ..PackageSpec::plain(ArtifactSpec {

@@ -11,12 +11,15 @@ use super::scope::{Planner, Scope};
 use super::{binaries, builds, members, target};
 use crate::config::Text;
 use crate::config::release::{ArchSettings, VariantSettings};
+use crate::source::SourceRecord;
 
 pub struct VariantPlan {
     pub name: Variant,
     /// What this run makes of it.
     pub formats: Vec<Format>,
     pub targets: BTreeMap<Arch, Target>,
+    /// Its builds that have tarballs, in this run or in one for the whole release.
+    pub tarball_targets: Vec<Target>,
 }
 
 /// Every variant, the default first. Tables are checked even when this run leaves them out.
@@ -27,21 +30,30 @@ pub fn read(planner: &Planner, request: &Request) -> Vec<VariantPlan> {
     let mut all = Vec::new();
     for (&name, configured) in &arches.configured {
         let wanted = arches.wanted(name, &request.arches);
-        let checked = arch_tables.keys().filter(|_| name.is_default());
-        let configured = configured.iter().flatten();
-        let checked: BTreeSet<_> = checked.chain(configured).chain(&wanted).collect();
-        let targets = checked.into_iter().map(|&arch| {
+        let listed = configured.as_ref().unwrap_or(&arches.of_release) | &wanted;
+        let has_table = arch_tables.keys().filter(|_| name.is_default());
+        let checked: BTreeSet<_> = has_table.chain(&listed).collect();
+        let read = |&arch: &Arch| {
             let table = arch_tables.get(&arch).copied();
-            let target = target::read(planner, name.on(arch), table, wanted.contains(&arch));
-            (arch, target)
-        });
-        let mut formats = formats(&scope, name, &request.formats);
-        formats.retain(|_| arches.chosen.contains(&name));
+            target::read(planner, name.on(arch), table, wanted.contains(&arch))
+        };
+        let targets: Vec<Target> = checked.into_iter().map(read).collect();
+        let mut own = formats(&scope, name, &request.formats);
+        let has_tarballs = (&own | &formats(&scope, name, &[])).contains(&Format::Tar);
+        own.retain(|_| arches.chosen.contains(&name));
+        let of_run = targets.iter().filter(|it| wanted.contains(&it.arch));
         all.push(VariantPlan {
             name,
-            formats: formats.into_iter().collect(),
-            targets: targets.filter(|(arch, _)| wanted.contains(arch)).collect(),
+            formats: own.into_iter().collect(),
+            targets: of_run.map(|target| (target.arch, target.clone())).collect(),
+            tarball_targets: targets
+                .into_iter()
+                .filter(|it| has_tarballs && listed.contains(&it.arch))
+                .collect(),
         });
+    }
+    if request.formats.contains(&Format::File) {
+        planner.error(not_made());
     }
     check_asked_formats(planner, request, &arches.chosen, &all);
     all
@@ -144,7 +156,24 @@ fn formats(scope: &Scope, variant: Variant, asked: &[Format]) -> BTreeSet<Format
     let mut of_release = BTreeSet::from(Format::DEFAULT);
     of_release.extend((!config.image.is_empty()).then_some(Format::Oci));
     if let Some(texts) = &config.release.formats {
-        of_release = scope.values(texts).into_iter().collect();
+        let check = |text: &str| match text.parse()? {
+            Format::File => Err(not_made()),
+            format => Ok(format),
+        };
+        of_release = texts
+            .iter()
+            .filter_map(|it| scope.parse(it, check))
+            .collect();
+    }
+    // An unpacked source tarball has no commit to make another from.
+    if scope
+        .planner
+        .project
+        .root()
+        .join(SourceRecord::PATH)
+        .exists()
+    {
+        of_release.remove(&Format::Src);
     }
     let asked: BTreeSet<Format> = asked.iter().copied().collect();
     let Some((_, table)) = config.variant_table(variant) else {
@@ -169,6 +198,9 @@ fn listed_formats(scope: &Scope, variant: Variant, table: &VariantSettings) -> B
             "no image is made from the variant {variant}"
         ))
         .help(format!("set variant = \"{variant}\" under [image.NAME]"))),
+        Format::Src => Err(Error::new("a variant has no source tarball of its own")
+            .help("move `src` to `formats` under [release]")),
+        Format::File => Err(not_made()),
         format => Ok(format),
     };
     let mut formats = match &table.formats {
@@ -180,6 +212,10 @@ fn listed_formats(scope: &Scope, variant: Variant, table: &VariantSettings) -> B
     };
     formats.extend(has_image.then_some(Format::Oci));
     formats
+}
+
+fn not_made() -> Error {
+    Error::new("a release does not make the format `file`").help("`xship attach` adds such files")
 }
 
 /// Refuses a `--format` that none of the chosen variants has.

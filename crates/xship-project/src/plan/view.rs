@@ -224,7 +224,7 @@ fn artifacts<'a>(planned: &'a Planned, root: &Utf8Path) -> Vec<ArtifactView<'a>>
                 platforms: platforms.collect(),
             });
         }
-        Planned::Program(_) | Planned::Sbom(_) => {}
+        Planned::Program(_) | Planned::Sbom(_) | Planned::Source(_) => {}
     }
     [view].into_iter().chain(debug).collect()
 }

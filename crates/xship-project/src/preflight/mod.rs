@@ -13,11 +13,13 @@ use std::sync::Arc;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::{Stamp, snapshot_version};
 use xship_base::worktree::Worktree;
+use xship_package::model::Format;
 
 pub use order::check_version_order;
 
 use crate::plan::{self, Plan, Request};
 use crate::project::{CONFIG_PATH, Project, Session};
+use crate::source::SourceRecord;
 
 /// Loads and plans, and reports every mistake of both together.
 pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)> {
@@ -36,6 +38,11 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
         request.version = problems.record(snapshot_version(project.root(), &tags));
     }
     let plan = draft(&project, request, &mut problems);
+    let has_commit = plan.stamp.commit.is_some() && request.worktree.is_some();
+    if !has_commit && plan.parts().any(|spec| spec.id.format == Format::Src) {
+        let error = Error::new("the format `src` holds a commit's files, and there is no commit");
+        problems.push(error.help("commit the workspace to git, or leave `src` out with --format"));
+    }
     problems.record(upgrade::check(session, &project, request, &plan));
     problems.finish()?;
     if plan.artifacts.is_empty() {
@@ -56,6 +63,16 @@ pub fn check(project: &Project) -> Result<()> {
     replan(project, &mut Request::default()).map(drop)
 }
 
+/// What the release is called and what files it has. Its sources need not be at hand.
+pub fn outline(project: &Project) -> Result<Plan> {
+    let mut stamp = Stamp::read(project.root(), &project.config.tag_pattern()?)?;
+    if let Some(record) = SourceRecord::read(project.root())? {
+        record.restore(&mut stamp);
+    }
+    let (request, mut passed_over) = (Request::default(), Problems::default());
+    Ok(plan::make(project, stamp, &request, &mut passed_over))
+}
+
 pub fn replan(project: &Project, request: &mut Request) -> Result<Plan> {
     let mut problems = Problems::default();
     let plan = draft(project, request, &mut problems);
@@ -74,7 +91,15 @@ fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> P
             .tag_pattern()
             .and_then(|tags| Stamp::read(project.root(), &tags)),
     );
-    let plan = plan::make(project, stamp.unwrap_or_default(), request, problems);
+    let mut stamp = stamp.unwrap_or_default();
+    if let Some(record) = problems
+        .record(SourceRecord::read(project.root()))
+        .flatten()
+    {
+        request.version = request.version.take().or(record.version.clone());
+        record.restore(&mut stamp);
+    }
+    let plan = plan::make(project, stamp, request, problems);
     let mut seen = BTreeSet::new();
     for spec in plan.packages() {
         let sh_is_bash = spec

@@ -45,7 +45,7 @@ pub fn gather(project: &Project, output: &VerifiedOutput, folder: &Utf8Path) -> 
 
 /// Whether an asset has a name of the kind that a release makes, unlike one that a person added.
 pub fn looks_released(name: &str) -> bool {
-    let endings = [".deb", ".rpm", ".oci.tar", ".cdx.json"];
+    let endings = [".deb", ".rpm", ".oci.tar", ".cdx.json", "-src.tar.gz"];
     [SIGNATURE, PROVENANCE].contains(&name)
         || endings.iter().any(|ending| name.ends_with(ending))
         || name.starts_with("bin-")

@@ -5,6 +5,7 @@ mod images;
 mod packaging;
 mod prepare;
 mod recipes;
+mod source;
 mod timeline;
 mod writer;
 
@@ -30,6 +31,7 @@ use dirtiness::Watch;
 use images::Images;
 use packaging::Packaging;
 use recipes::Recipes;
+use source::SourceTarball;
 use timeline::Timeline;
 use writer::Writer;
 
@@ -163,6 +165,11 @@ fn make(
         images: &images,
         sboms: &Sboms::new(project, plan, &toolchains, session.offline),
         signing,
+        source: SourceTarball {
+            scratch,
+            version: plan.given_version.clone(),
+            offline: session.offline,
+        },
     }
     .run(|feed| {
         let jobs = builds.iter().map(|&(index, build)| compile::Job {

@@ -14,6 +14,7 @@ use xship_project::plan::{ArtifactSpec, Planned};
 
 use super::images::Images;
 use super::recipes::Recipe;
+use super::source::SourceTarball;
 use super::writer::Writer;
 use crate::output::Signing;
 use crate::output::manifest::Artifact;
@@ -27,6 +28,7 @@ pub struct Packaging<'a> {
     pub images: &'a Images<'a>,
     pub sboms: &'a Sboms<'a>,
     pub signing: &'a Signing,
+    pub source: SourceTarball<'a>,
     pub writer: Writer<'a>,
 }
 
@@ -163,6 +165,7 @@ impl Packaging<'_> {
                     out.write_all(text.as_bytes())
                 })
             }
+            Planned::Source(_) => Ok(vec![self.source.write(&self.writer, spec)?]),
             Planned::Image(_) => Ok(self
                 .images
                 .add(&self.writer, spec, binaries)?

@@ -28,21 +28,42 @@ impl Writer<'_> {
         intact: impl FnOnce() -> Option<&'b Artifact>,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<Artifact> {
+        match self.keep(path, &recipe, intact) {
+            Some(artifact) => Ok(artifact),
+            None => self.write(path, id, recipe, content),
+        }
+    }
+
+    /// The earlier run's file, if it was made from the same recipe.
+    pub fn keep<'b>(
+        &self,
+        path: &str,
+        recipe: &Recipe,
+        intact: impl FnOnce() -> Option<&'b Artifact>,
+    ) -> Option<Artifact> {
         let shown = self.assembler.plan.secrets.redact_version(path);
         let find = |sha256: &str| intact().filter(|artifact| artifact.sha256 == sha256);
-        match self.recipes.reusable(path, &recipe, find) {
-            Ok(artifact) => {
-                self.reporter.detail("Fresh", shown);
-                Ok(artifact.clone())
-            }
-            Err(reason) => {
-                self.reporter
-                    .detail("Writing", format!("{shown}: {reason}"));
-                let artifact = self.output.write(path, id, content)?;
-                self.reporter.status("Packaged", shown);
-                self.recipes.note(path, recipe, &artifact.sha256);
-                Ok(artifact)
-            }
+        let found = self.recipes.reusable(path, recipe, find);
+        match &found {
+            Ok(_) => self.reporter.detail("Fresh", shown),
+            Err(reason) => self
+                .reporter
+                .detail("Writing", format!("{shown}: {reason}")),
         }
+        found.ok().cloned()
+    }
+
+    pub fn write(
+        &self,
+        path: &str,
+        id: &Identity,
+        recipe: Recipe,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Artifact> {
+        let artifact = self.output.write(path, id, content)?;
+        let shown = self.assembler.plan.secrets.redact_version(path);
+        self.reporter.status("Packaged", shown);
+        self.recipes.note(path, recipe, &artifact.sha256);
+        Ok(artifact)
     }
 }
