@@ -11,7 +11,7 @@ use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files;
 use xship_package::model::{Format, PackageArch, Variant};
 use xship_package::sign;
-use xship_project::plan::{Plan, Planned, Request};
+use xship_project::plan::{Plan, Planned};
 use xship_project::preflight;
 use xship_project::project::{Project, Session};
 

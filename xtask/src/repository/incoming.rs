@@ -11,12 +11,12 @@ use xship_package::model::PackageName;
 use xship_package::sign::Signer;
 
 use super::address::Channel;
+use super::builds::is_armv6;
 use super::index::ChannelIndex;
 use super::selection::{Listed, everything_in};
 use super::update::has_bytes_of;
 use super::version_order;
 use crate::output::manifest::Artifact;
-use crate::output::verified::VerifiedOutput;
 
 pub struct Incoming {
     pub manager: Manager,
@@ -34,16 +34,19 @@ pub struct Admission<'a> {
 }
 
 impl Admission<'_> {
-    pub fn read(&self, output: &VerifiedOutput, signer: Option<&Signer>) -> Result<Vec<Incoming>> {
+    pub fn read(
+        &self,
+        out: &Utf8Path,
+        artifacts: &[&Artifact],
+        signer: Option<&Signer>,
+    ) -> Result<Vec<Incoming>> {
         let mut problems = Problems::default();
         let mut packages = Vec::new();
         for manager in MANAGERS {
-            let listed: Vec<_> = output
-                .manifest
-                .artifacts
+            let listed: Vec<_> = artifacts
                 .par_iter()
                 .filter(|artifact| artifact.format == manager.format())
-                .map(|artifact| list(manager, artifact, &output.folder, signer))
+                .map(|artifact| list(manager, artifact, out, signer))
                 .collect();
             let mut held = HashMap::<_, Vec<_>>::new();
             let indexes = self.indexes.iter().filter(|index| index.manager == manager);
@@ -62,12 +65,7 @@ impl Admission<'_> {
                     .filter_map(|package| problems.record(package.and_then(admit))),
             );
         }
-        problems.finish()?;
-        if packages.is_empty() {
-            return Err(Error::new(format!("{} holds no deb or rpm", output.folder))
-                .help("run `xship release`, `xship debs` or `xship rpms` first"));
-        }
-        Ok(packages)
+        problems.finish().map(|()| packages)
     }
 
     /// A removed package counts, because clients may have installed it and caches may hold it.
@@ -128,7 +126,7 @@ impl Admission<'_> {
 }
 
 fn is_same_version(a: &Listing, b: &Listing) -> bool {
-    (&a.version, &a.arch) == (&b.version, &b.arch)
+    (&a.version, &a.arch, is_armv6(a)) == (&b.version, &b.arch, is_armv6(b))
 }
 
 fn list(

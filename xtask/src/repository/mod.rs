@@ -2,6 +2,7 @@
 
 pub mod address;
 mod atomic;
+pub mod builds;
 pub mod catalogue;
 mod clients;
 pub mod dependencies;

@@ -9,6 +9,7 @@ use xship_package::index::Listing;
 use xship_package::model::Version;
 
 use super::address::Channel;
+use super::builds;
 use super::index::ChannelIndex;
 
 /// A package in one channel's catalogue.
@@ -44,7 +45,7 @@ impl Listed<'_> {
 
 #[derive(Default)]
 pub struct Filter {
-    /// If unset, every channel.
+    /// It stands for its other builds' channels too. If unset, every channel.
     pub channel: Option<Channel>,
     /// If empty, every package.
     pub packages: Vec<String>,
@@ -54,7 +55,9 @@ impl Filter {
     /// The packages that pass, with the removed ones. A channel or name that is unknown is refused.
     pub fn apply<'a>(&self, indexes: &'a [ChannelIndex]) -> Result<Vec<Listed<'a>>> {
         if let Some(channel) = &self.channel
-            && indexes.iter().all(|index| index.channel != *channel)
+            && !indexes
+                .iter()
+                .any(|index| builds::belongs_to(index, channel))
         {
             let known: BTreeSet<_> = indexes.iter().map(|it| it.channel.as_str()).collect();
             return Err(Error::unknown("channel", channel.as_str(), known));
@@ -66,7 +69,10 @@ impl Filter {
             let known: BTreeSet<_> = all.iter().map(|it| &it.listing.name).collect();
             return Err(Error::unknown("package", name, known));
         }
-        all.retain(|it| self.channel.iter().all(|own| *own == it.index.channel));
+        if let Some(channel) = &self.channel {
+            let own = indexes.iter().filter(|it| builds::belongs_to(it, channel));
+            all = own.flat_map(everything_in).collect();
+        }
         all.retain(|it| names.is_empty() || names.iter().any(|name| it.is_named(name)));
         Ok(all)
     }

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod checking;
+mod builds;
 mod distribute;
 mod generate;
 mod history;

@@ -67,6 +67,8 @@ pub struct Plan {
     pub asked: BTreeMap<BuildId, Asked>,
     /// What `--compression` asked for.
     pub compression: Option<Compression>,
+    /// The packages that have no binary, whose default build serves a variant too.
+    pub shared: BTreeSet<String>,
     pub builds: Vec<Build>,
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
@@ -129,8 +131,13 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     let images = images::choose(&planner, &members, &selected, request);
     let (mut asked, mut tarball_names) = (BTreeMap::new(), tarballs::Taken::default());
     let (mut builds, mut specs, mut image_specs) = (Vec::new(), Vec::new(), Vec::new());
+    let mut shared = BTreeSet::new();
     for variant in &settings.variants {
         let members = variants::members(&planner, variant.name, &members);
+        let borrowed = members
+            .iter()
+            .filter(|it| it.share == variants::Share::Borrowed);
+        shared.extend(borrowed.map(|member| member.name.to_string()));
         tarball_names.add(&planner, variant, &members);
         if variant.targets.is_empty() && (variant.formats.is_empty() || !variant.name.is_default())
         {
@@ -215,6 +222,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         targets: settings.targets(),
         asked,
         compression: request.compression,
+        shared,
         builds,
         artifacts,
         uncommitted,

@@ -1,21 +1,23 @@
 //! Adds a release's packages to a channel.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use serde::Serialize;
 use xship_base::error::{Error, Problems, Result};
 use xship_package::model::{Arch, Format};
+use xship_project::preflight;
 use xship_project::project::{Project, Session};
 
 use super::open::{Options, unsigned};
 use crate::checking::patch::{self, Arrival};
+use crate::output::manifest::Artifact;
 use crate::output::verified::VerifiedOutput;
 use crate::output::{coverage, tag};
 use crate::repository::address::{Channel, Url};
-use crate::repository::destination;
 use crate::repository::incoming::Admission;
 use crate::repository::update::Update;
+use crate::repository::{builds, destination};
 
 pub struct AddOptions {
     pub channel: Option<Channel>,
@@ -34,7 +36,7 @@ pub struct Outcome {
     pub key: Option<String>,
     pub dry_run: bool,
     pub packages: Vec<Placed>,
-    /// The files that set a client up for the channel.
+    /// The files that set a client up for the channel, and for each other build's.
     pub clients: BTreeSet<String>,
     /// The files of removed packages whose grace period had ended.
     pub deleted: Vec<Utf8PathBuf>,
@@ -42,6 +44,7 @@ pub struct Outcome {
 
 #[derive(Serialize)]
 pub struct Placed {
+    pub channel: Channel,
     pub path: Utf8PathBuf,
     pub format: Format,
     pub package: String,
@@ -66,19 +69,26 @@ pub fn run(session: &Session, options: &Options, add: AddOptions) -> Result<Outc
     }
     problems.finish()?;
 
+    let channels = sort_by_channel(&project, &output, &channel)?;
     let (name, dry_run) = (&output.manifest.name, options.dry_run);
     let mut update = Update::begin(&top, name, dry_run, session.reporter, |_| Ok(terms))?;
     update.settings.url = url.or(update.settings.url);
     destination::check_channel(&update.top, &update.indexes, &channel)?;
-    let admission = Admission {
-        top: &update.top,
-        indexes: &update.indexes,
-        channel: &channel,
-    };
-    let mut incoming = admission.read(&output, update.terms.signer.as_ref())?;
-    let arrivals = incoming.iter_mut().map(|it| Arrival {
+    let (mut incoming, mut problems) = (Vec::new(), Problems::default());
+    for (channel, artifacts) in &channels {
+        let admission = Admission {
+            top: &update.top,
+            indexes: &update.indexes,
+            channel,
+        };
+        let read = admission.read(&output.folder, artifacts, update.terms.signer.as_ref());
+        let packages = problems.record(read).into_iter().flatten();
+        incoming.extend(packages.map(|package| (channel, package)));
+    }
+    problems.finish()?;
+    let arrivals = incoming.iter_mut().map(|(channel, it)| Arrival {
         manager: it.manager,
-        channel: &channel,
+        channel,
         listing: &mut it.listing,
         file: it.source.clone(),
         is_new: it.is_new,
@@ -98,9 +108,10 @@ pub fn run(session: &Session, options: &Options, add: AddOptions) -> Result<Outc
         );
     }
     let mut packages = Vec::new();
-    for package in incoming {
-        let (place, listing) = (update.place_of(package.manager, &channel), package.listing);
+    for (channel, package) in incoming {
+        let (place, listing) = (update.place_of(package.manager, channel), package.listing);
         packages.push(Placed {
+            channel: channel.clone(),
             path: update.store(place, &listing, package.source),
             format: package.manager.format(),
             package: listing.name.clone(),
@@ -118,11 +129,32 @@ pub fn run(session: &Session, options: &Options, add: AddOptions) -> Result<Outc
         url: update.url(),
         key: update.settings.key.clone().map(|key| key.fingerprint),
         dry_run,
-        clients: update.client_file_names(&channel),
+        clients: channels
+            .keys()
+            .flat_map(|it| update.client_file_names(it))
+            .collect(),
         deleted: update.commit(session.reporter)?,
         channel,
         packages,
     })
+}
+
+fn sort_by_channel<'a>(
+    project: &Project,
+    output: &'a VerifiedOutput,
+    base: &Channel,
+) -> Result<BTreeMap<Channel, Vec<&'a Artifact>>> {
+    let has_variants = !project.config.variant.is_empty();
+    let plan = has_variants
+        .then(|| preflight::outline(project))
+        .transpose()?;
+    let is_shared = |package: &str| plan.as_ref().is_some_and(|it| it.shared.contains(package));
+    let channels = builds::sort(&output.manifest, base, &project.variants, is_shared)?;
+    if channels.is_empty() {
+        return Err(Error::new(format!("{} holds no deb or rpm", output.folder))
+            .help("run `xship release`, `xship debs` or `xship rpms` first"));
+    }
+    Ok(channels)
 }
 
 /// The release must be whole, and be the commit that its version names.
@@ -142,6 +174,11 @@ fn check_release(
     for asked in packages.covers.values_mut() {
         asked.retain(|format, _| format.is_managed());
     }
-    problems.record(coverage::complete(project, &mut packages, &add.arches));
+    problems.record(coverage::complete_in(
+        project,
+        &mut packages,
+        &add.arches,
+        Format::is_managed,
+    ));
     problems.finish()
 }

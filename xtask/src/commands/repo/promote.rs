@@ -14,7 +14,7 @@ use crate::checking::patch::{self, Arrival};
 use crate::repository::address::{Channel, Url};
 use crate::repository::selection::{self, Filter, Listed};
 use crate::repository::update::{Update, has_bytes_of};
-use crate::repository::{dependencies, destination};
+use crate::repository::{builds, dependencies, destination};
 
 #[derive(Serialize)]
 pub struct Outcome {
@@ -30,6 +30,8 @@ pub struct Outcome {
 struct Promoted {
     listing: Listing,
     row: Row,
+    /// The target channel of its build.
+    to: Channel,
     has_own_version: bool,
 }
 
@@ -69,8 +71,10 @@ pub fn run(
         arrivals,
     )?;
     let (mut rows, mut problems) = (Vec::new(), Problems::default());
+    let targets: BTreeSet<Channel> = promoted.iter().map(|it| it.to.clone()).collect();
     for Promoted {
         listing,
+        to,
         mut row,
         has_own_version,
     } in promoted
@@ -79,12 +83,12 @@ pub fn run(
             .format
             .manager()
             .expect("a repository holds only packages");
-        let place = update.place_of(manager, &channel);
+        let place = update.place_of(manager, &to);
         if let Some(release) = release.as_ref().filter(|_| has_own_version) {
             update.add_to_release(place, release, &listing.file.path);
         }
         let source = update.top.join(&row.path);
-        row.channel = channel.clone();
+        row.channel = to;
         row.path = update.indexes[place].base().join(&listing.file.path);
         if row.action == Some(Action::Added) {
             // Where the channels share a pool, the file need not be on this machine.
@@ -109,7 +113,10 @@ pub fn run(
     problems.finish()?;
     Ok(Outcome {
         url: update.url(),
-        clients: update.client_file_names(&channel),
+        clients: targets
+            .iter()
+            .flat_map(|it| update.client_file_names(it))
+            .collect(),
         report: Report::commit(session, update, rows)?,
         channel,
     })
@@ -146,10 +153,8 @@ fn choose(
         if wanted.is_empty() {
             continue;
         }
-        let target = update
-            .indexes
-            .iter()
-            .filter(|it| it.is(index.manager, channel));
+        let to = builds::channel_for(channel, builds::suffix_of(index))?;
+        let target = update.indexes.iter().filter(|it| it.is(index.manager, &to));
         let held: Vec<_> = target.flat_map(|it| &it.catalogue.packages).collect();
         let held_paths: HashSet<_> = held.iter().map(|it| &it.file.path).collect();
         let present = [&held[..], &wanted].concat();
@@ -172,6 +177,7 @@ fn choose(
             };
             promoted.push(Promoted {
                 listing: listing.clone(),
+                to: to.clone(),
                 row: Row {
                     needed_by,
                     ..Row::new(listed, Some(action))

@@ -3,10 +3,11 @@
 use camino::Utf8PathBuf;
 use serde::Serialize;
 use xship_base::error::Result;
-use xship_package::model::{Format, PackageArch};
+use xship_package::model::{Arch, Format, PackageArch};
 use xship_project::project::Session;
 
 use crate::repository::address::Channel;
+use crate::repository::builds;
 use crate::repository::selection::Listed;
 use crate::repository::update::Update;
 
@@ -43,7 +44,11 @@ pub struct Row {
 impl Row {
     pub fn new(listed: Listed, action: Option<Action>) -> Self {
         let Listed { index, listing, .. } = listed;
-        let arch = listing.arch.parse::<PackageArch>();
+        let arch = if builds::is_armv6(listing) {
+            Ok(PackageArch::One(Arch::Armv6))
+        } else {
+            listing.arch.parse()
+        };
         Self {
             channel: index.channel.clone(),
             format: index.manager.format(),
