@@ -1,8 +1,8 @@
 //! Runs the xship binary as a user would, and asks tools that we did not write about the result.
 
 mod adopt;
-mod checking;
 mod builds;
+mod checking;
 mod distribute;
 mod generate;
 mod history;

@@ -117,6 +117,7 @@ fn open(session: &Session, options: &Options) -> Result<(Utf8PathBuf, Manifest, 
     selection.ignore_variants_unless(has_variants(&manifest));
     artifacts.retain(|it| {
         name.is_none_or(|name| name == MANIFEST || it.path == name)
+            && it.format != Format::File
             && selection.has_format(it.format)
             && selection.has_variant(Some(it.variant.as_str()))
             && selection.has_name(&it.package)

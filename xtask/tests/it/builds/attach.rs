@@ -1,14 +1,14 @@
 //! Files that other jobs made.
 
 use super::paths;
-use crate::distribute::keys::Key;
+use crate::distribute::keys::Keyring;
 use crate::release::{ONE_FILE, package};
 use crate::support::assert_has;
 
 #[test]
 #[ignore = "needs gpg"]
 fn attached_files_are_summed_signed_kept_and_merged() {
-    let (folder, key) = (package(ONE_FILE), Key::plain());
+    let (folder, key) = (package(ONE_FILE), Keyring::plain());
     key.give_to(&folder);
     folder.config(&(folder.read("build/release.toml") + "[sign]\nkey = 'key.asc'"));
     folder
