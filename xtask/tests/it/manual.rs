@@ -74,6 +74,9 @@ fn every_config_example_is_accepted() {
                 "Cargo.toml" => folder.add_crate("demo", &example, "fn main() {}"),
                 path => folder.write(path, &example),
             };
+            if example.contains("\"src\"") {
+                folder.commit("A source tarball needs a commit");
+            }
             let plan = folder.xship("plan");
             assert_eq!(plan.code, Some(0), "{page}:\n{example}\n{}", plan.stderr);
             count += 1;

@@ -22,8 +22,8 @@ fn attached_files_are_summed_signed_kept_and_merged() {
     assert_eq!(manifest["artifacts"][0]["format"], "file");
     let checked = folder.run("env -C dist sha256sum -c SHA256SUMS").ok();
     assert_has(&checked, &["app.zip: OK"]);
-    key.gpg(&format!("--verify {}", folder.join("dist/SHA256SUMS.asc")))
-        .ok();
+    let sums = folder.join("dist/SHA256SUMS");
+    key.gpg(&format!("--verify {sums}.asc {sums}")).ok();
 
     folder
         .xship("release --format tar --no-sign --out parts/linux")

@@ -52,6 +52,8 @@ fn a_client_of_one_build_is_never_offered_another() {
     for (channel, arch) in [("stable", "armhf"), ("stable-armv6", "armv6")] {
         let client = Client::new(&repository, channel, "sources");
         let settings = client.root.read("apt.conf").replace("amd64", "armhf");
+        // This machine's dpkg does not let a package for `all` serve one for armhf.
+        let settings = settings.replace("force-architecture", "force-architecture,depends");
         client.root.write("apt.conf", settings);
         assert_eq!(client.install(), format!("1.1.0 default {arch}"));
     }
