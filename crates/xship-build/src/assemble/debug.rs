@@ -63,7 +63,7 @@ pub fn package(
     Ok(debug)
 }
 
-/// Each program's symbols lie in `.debug` beside it, under the name that the program gives for them.
+/// Each program's symbols lie in `.debug` beside it, under the name that it gives for them.
 pub fn tarball(parent: &Package, loadables: &[Loadable], store: &Store) -> Result<Package> {
     let mut entries = Vec::new();
     for loadable in loadables {

@@ -14,7 +14,7 @@ use xship_base::process::Call;
 use xship_package::elf_section;
 use xship_project::workspace::tree;
 
-use super::Job;
+use super::job::Job;
 
 pub const SECTION: &str = ".dep-v0";
 

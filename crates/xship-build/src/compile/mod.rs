@@ -2,6 +2,7 @@
 
 mod auditable;
 pub mod batches;
+mod job;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -19,6 +20,8 @@ use xship_project::project::Session;
 use xship_project::workspace::lock;
 use xship_project::workspace::outputs::{self, Output};
 
+pub use job::Job;
+
 use crate::toolchain::Toolchain;
 
 /// A finished program, where no later run of Cargo will overwrite it.
@@ -27,31 +30,6 @@ pub struct Binary {
     pub path: Utf8PathBuf,
     /// Its debug symbols, if they were split off.
     pub symbols: Option<Utf8PathBuf>,
-}
-
-/// One of the plan's builds, with what it is compiled by.
-pub struct Job<'a> {
-    /// Its place in the plan.
-    pub index: usize,
-    pub build: &'a Build,
-    pub toolchain: &'a Toolchain,
-}
-
-impl Job<'_> {
-    /// The arguments that choose crates and features.
-    fn selection(&self) -> impl Iterator<Item = String> {
-        let Build {
-            crates, options, ..
-        } = self.build;
-        let crates = crates.iter().map(|name| format!("--package={name}"));
-        let features = options
-            .features
-            .iter()
-            .map(|name| format!("--features={name}"));
-        crates
-            .chain(features)
-            .chain((!options.default_features).then(|| "--no-default-features".to_owned()))
-    }
 }
 
 /// Runs Cargo once for a batch, and calls `ready` with each binary, checked and kept under `stage`.

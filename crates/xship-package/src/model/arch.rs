@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use xship_base::error::{Error, Result};
 
-use super::{BuildId, Variant, keyword};
+use super::{Variant, keyword};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Arch {
@@ -323,6 +323,37 @@ pub enum Libc {
     /// With the oldest version to run on, if there is one.
     Glibc(Option<Glibc>),
     Musl,
+}
+
+/// A variant on one architecture, spelled `arm64-musl`, or `arm64` for the default variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BuildId {
+    pub variant: Variant,
+    pub arch: Arch,
+}
+
+impl FromStr for BuildId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (arch, variant) = text.split_once('-').unwrap_or((text, "default"));
+        Ok(variant.parse::<Variant>()?.on(arch.parse()?))
+    }
+}
+
+impl Display for BuildId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.arch, self.variant.suffix())
+    }
+}
+
+impl Variant {
+    pub fn on(self, arch: Arch) -> BuildId {
+        BuildId {
+            variant: self,
+            arch,
+        }
+    }
 }
 
 /// How to compile one build.

@@ -1,7 +1,6 @@
 //! The things that a release is made of. Each is valid once built, and nothing here does I/O.
 
 mod arch;
-mod build;
 mod credits;
 mod entry;
 mod format;
@@ -13,10 +12,10 @@ mod reference;
 mod relation;
 pub mod text;
 mod time;
+mod variant;
 mod version;
 
-pub use arch::{Arch, Glibc, Libc, Linker, PackageArch, Target};
-pub use build::{BuildId, Variant};
+pub use arch::{Arch, BuildId, Glibc, Libc, Linker, PackageArch, Target};
 pub use credits::spdx;
 pub use entry::{Access, Entry, InstallPath, Kind, Mode, Role};
 pub use format::{Codec, Compression, Format};
@@ -28,6 +27,7 @@ pub use package::{Change, Identity, Meta, Scriptlet, TarNames};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
 pub use time::format_time;
+pub use variant::Variant;
 pub use version::{Revision, Scanner, Version, VersionText};
 
 /// Gives a type that displays itself the same spelling in JSON.

@@ -11,9 +11,18 @@ use xship_package::model::{
 };
 
 use super::scope::{Planner, Scope};
-use super::variants::Share;
 use crate::config::package::{Merged, Package};
 use crate::config::{Scalar, Text};
+
+/// What a variant has to do with a package.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Share {
+    /// The variant makes its own.
+    Own,
+    /// It has no binary, so the default build's serves this variant too.
+    Borrowed,
+    None,
+}
 
 #[derive(Clone)]
 pub struct Member<'a> {

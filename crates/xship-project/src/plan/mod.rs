@@ -48,6 +48,7 @@ pub use changelog::changelogs;
 pub use members::crates_of;
 pub use request::Request;
 pub use secrets::Secrets;
+pub use spec::Asked;
 
 use crate::import::Severity;
 use crate::project::Project;
@@ -76,9 +77,6 @@ pub struct Plan {
     pub secrets: Secrets,
     pub warnings: Option<Error>,
 }
-
-/// The packages in each format.
-pub type Asked = BTreeMap<Format, BTreeSet<String>>;
 
 impl Plan {
     /// Each artifact, and each architecture of an image.
@@ -136,7 +134,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         let members = variants::members(&planner, variant.name, &members);
         let borrowed = members
             .iter()
-            .filter(|it| it.share == variants::Share::Borrowed);
+            .filter(|it| it.share == member::Share::Borrowed);
         shared.extend(borrowed.map(|member| member.name.to_string()));
         tarball_names.add(&planner, variant, &members);
         if variant.targets.is_empty() && (variant.formats.is_empty() || !variant.name.is_default())

@@ -7,13 +7,16 @@ use xship_package::model::{Format, Identity, PackageArch, PackageName};
 use super::artifact::{ArtifactSpec, Origin, PackageSpec};
 use super::builds::{self, Assignment, Build};
 use super::contents::Contents;
-use super::member::Member;
+use super::member::{Member, Share};
 use super::scope::{Planner, Scope};
 use super::settings::Settings;
 use super::subject::Subject;
-use super::variants::{Share, VariantPlan};
-use super::{Asked, describe, documents, layout, lifecycle, members, relations, renames, tarballs};
+use super::variants::VariantPlan;
+use super::{describe, documents, layout, lifecycle, members, relations, renames, tarballs};
 use crate::import::{Note, Severity};
+
+/// The packages in each format.
+pub type Asked = BTreeMap<Format, BTreeSet<String>>;
 
 pub struct Context<'a> {
     pub planner: &'a Planner<'a>,

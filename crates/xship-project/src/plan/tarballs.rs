@@ -8,9 +8,9 @@ use xship_package::model::{
 };
 
 use super::artifact::{Origin, PackageSpec};
-use super::member::Member;
+use super::member::{Member, Share};
 use super::scope::{Planner, Scope};
-use super::variants::{Share, VariantPlan};
+use super::variants::VariantPlan;
 use crate::workspace::outputs::Output;
 
 /// What `tar.name` calls the tarball, if it is set.

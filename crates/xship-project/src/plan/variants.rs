@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use xship_base::error::Error;
 use xship_package::model::{Arch, Format, PackageName, Target, Variant};
 
-use super::member::Member;
+use super::member::{Member, Share};
 use super::request::Request;
 use super::scope::{Planner, Scope};
 use super::{binaries, builds, members, target};
@@ -278,14 +278,4 @@ pub fn members<'a>(
         scope.parse(text, |name| builds::known_feature(&crates, name));
     }
     all
-}
-
-/// What a variant has to do with a package.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Share {
-    /// The variant makes its own.
-    Own,
-    /// It has no binary, so the default build's serves this variant too.
-    Borrowed,
-    None,
 }

@@ -14,10 +14,9 @@ use xship_package::model::{Arch, Entry, Identity, InstallPath, Kind, PackageArch
 pub use chosen::{Chosen, choose};
 
 use super::artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Platform};
-use super::member::Member;
+use super::member::{Member, Share};
 use super::scope::{Planner, Scope};
 use super::spec::Context;
-use super::variants::Share;
 
 /// Adds one variant's images to `specs`. `parts` are its packages' own specs of the format `oci`.
 pub fn combine(

@@ -1,12 +1,9 @@
-//! A release may compile one architecture in several ways. Each way is a variant, and a variant on
-//! one architecture is a build.
+//! A release may compile one architecture in several ways. Each way is a variant.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use xship_base::error::{Error, Result};
-
-use super::Arch;
 
 /// The name of a `[variant]` table, or `default`, which sorts first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,13 +18,6 @@ impl Variant {
 
     pub fn as_str(self) -> &'static str {
         self.0.unwrap_or("default")
-    }
-
-    pub fn on(self, arch: Arch) -> BuildId {
-        BuildId {
-            variant: self,
-            arch,
-        }
     }
 
     /// What it adds to the name of a file or a channel: `-musl`, or nothing.
@@ -58,27 +48,5 @@ impl FromStr for Variant {
 impl Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
-    }
-}
-
-/// Spelled `arm64` for the default variant, and `arm64-musl` for another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct BuildId {
-    pub variant: Variant,
-    pub arch: Arch,
-}
-
-impl FromStr for BuildId {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let (arch, variant) = text.split_once('-').unwrap_or((text, "default"));
-        Ok(variant.parse::<Variant>()?.on(arch.parse()?))
-    }
-}
-
-impl Display for BuildId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.arch, self.variant.suffix())
     }
 }
