@@ -1,6 +1,7 @@
 //! Variants, the rarer CPUs, and the downloads that are made of them.
 
 mod attach;
+mod binstall;
 mod channels;
 mod examples;
 mod source;
