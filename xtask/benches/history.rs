@@ -65,9 +65,15 @@ fn history(merges: usize) -> Folder {
             number % 100
         );
         let rare = [2, merges].contains(&number).then_some(0);
+        if rare.is_some() {
+            file.clear();
+        }
         if let Some(line) = rare.or((number % 10 == 0).then_some(10 + number / 10 % 490)) {
             lines[line] = format!("line {line} of {number}\n");
-            file += &format!("\nM 644 inline busy.txt\ndata <<END\n{}END", lines.concat());
+            file = format!(
+                "M 644 inline busy.txt\ndata <<END\n{}END\n{file}",
+                lines.concat()
+            );
         }
         let mut commit = |mark: usize, message: &str, merge: &str| {
             writeln!(

@@ -2,6 +2,9 @@
 //!
 //! A Markdown parser would not do: people close a fence on the text's own line, open one after a
 //! heading, and indent it at will, and all of those still hold a note.
+//!
+//! The regex crate is compiled without optimisation, to keep the install short. So code that runs
+//! for every commit, here and in `statement` and `message`, deals with the usual cases by itself.
 
 use std::borrow::Cow;
 
@@ -16,10 +19,22 @@ pub enum Piece<'a> {
 /// Normalises line ends and spaces, and removes terminal control codes.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| c == '\u{feff}' || (c.is_control() && c != '\n' && c != '\t');
-    if !text.contains(|c| unwanted(c) || c == '\u{a0}') {
+    // Each character beyond ASCII that matters here starts with 0xc2 or 0xef.
+    let is_odd = |byte: u8| matches!(byte, 0..=8 | 11..=31 | 127 | 0xc2 | 0xef);
+    let has_odd = |text: &str| text.bytes().fold(false, |any, byte| any | is_odd(byte));
+    if !has_odd(text) {
         return text.into();
     }
-    let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut lines = String::with_capacity(text.len());
+    for (at, part) in text.split('\r').enumerate() {
+        if at > 0 && !part.starts_with('\n') {
+            lines.push('\n');
+        }
+        lines.push_str(part);
+    }
+    if !has_odd(&lines) {
+        return lines.into();
+    }
     let plain = pattern!(r"\x1b\[[0-9;]*m").replace_all(&lines, "");
     plain.replace(unwanted, "").replace('\u{a0}', " ").into()
 }
@@ -49,22 +64,42 @@ pub fn pieces(text: &str) -> Vec<(usize, Piece<'_>)> {
 
 /// What follows a "Release note" heading on its line; `None` if the line is no such heading.
 pub fn after_heading(line: &str) -> Option<&str> {
+    if ["**Release note**:", "**Release notes**:"].contains(&line) {
+        return Some("");
+    }
+    if let Some(note) = line
+        .strip_prefix("Release-Note:")
+        .filter(|it| it.starts_with(' '))
+    {
+        return Some(note);
+    }
+    let start = line.trim_start_matches([' ', '\t', '#', '*', '_']);
+    if !opens_with(start, "release") && !opens_with(start, "does this") {
+        return None;
+    }
     let heading = pattern!(
         r"(?ix) ^[\s\#]* [*_]*
           (?: release[\s_-]?notes? | does\ this\ pr\ introduce\ an?\ user-facing\ change\?? )
           (?: \s*\([^)]*\) )? [\s*_\#]* (?: :[*_]* | $ | (?<code>`) )"
     );
-    let start = line.trim_start_matches([' ', '\t', '#', '*', '_']);
-    if !start.starts_with(['r', 'R', 'd', 'D']) {
-        return None;
-    }
     let found = heading.captures(line)?;
     let end = found.name("code").map_or(found[0].len(), |at| at.start());
     Some(&line[end..])
 }
 
+/// Whether a text starts with an ASCII word, in any letter case.
+pub fn opens_with(text: &str, word: &str) -> bool {
+    text.get(..word.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
+
+/// Whether a text holds an ASCII word, in any letter case.
+pub fn mentions(text: &str, word: &str) -> bool {
+    text.to_ascii_lowercase().contains(word)
+}
+
 fn fence_start(line: &str) -> Option<usize> {
-    if !line.contains(['`', '~']) {
+    if !line.contains('`') && !line.contains('~') {
         return None;
     }
     let rest = after_heading(line).unwrap_or(line).trim_start();

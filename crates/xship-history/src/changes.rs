@@ -30,8 +30,13 @@ pub struct Authorship(String, String);
 impl Change {
     pub fn authorship(&self) -> Authorship {
         // A backport's title often opens with its branch, as in `[1.4] Fix it`.
-        let title = pattern!(r"^\[[^\]]*[0-9]\.[0-9x][^\]]*\] *").replace(&self.message.title, "");
-        Authorship(self.authored.clone(), title.into_owned())
+        let mut title = self.message.title.clone();
+        if title.starts_with('[') {
+            title = pattern!(r"^\[[^\]]*[0-9]\.[0-9x][^\]]*\] *")
+                .replace(&title, "")
+                .into_owned();
+        }
+        Authorship(self.authored.clone(), title)
     }
 
     pub fn is_merge(&self) -> bool {
@@ -80,11 +85,14 @@ impl Repo<'_> {
             .git(["log", "-z", "--format=%H %P%n%at %ae%n%B"])
             .args(flags)
             .args(["--stdin", "--"])
+            // Otherwise git flushes the pipe after every commit.
+            .env("GIT_FLUSH", "0")
             .input_lines(revisions)
             .bytes()?;
+        let log = String::from_utf8(log)
+            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
         let conventional = self.config.notes.conventional;
-        let parse = |record: &[u8]| {
-            let record = String::from_utf8_lossy(record);
+        let parse = |record: &str| {
             let (ids, rest) = record.split_once('\n')?;
             let (authored, text) = rest.split_once('\n')?;
             let mut ids = ids.split_whitespace().map(Oid::from);
@@ -103,7 +111,8 @@ impl Repo<'_> {
             };
             Some(Message::parse(text).into_iter().map(change).collect())
         };
-        Ok(log.par_split(|&byte| byte == 0).filter_map(parse).collect())
+        let records: Vec<_> = log.split('\0').collect();
+        Ok(records.into_par_iter().filter_map(parse).collect())
     }
 
     /// The files that each commit changed against its first parent.
@@ -126,6 +135,11 @@ impl Repo<'_> {
         }
         Ok(touched)
     }
+}
+
+/// Frees a long history on another thread, since that takes as long as printing the result.
+pub fn discard(history: impl Send + 'static) {
+    std::thread::spawn(move || drop(history));
 }
 
 /// Compares each commit on the standard input with its first parent.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use xship_base::error::Result;
 
-use crate::changes::{Authorship, DIFF_EACH};
+use crate::changes::{Authorship, Change, DIFF_EACH};
 use crate::checkout::Oid;
 use crate::entries::Entry;
 use crate::message::Name;
@@ -56,6 +56,19 @@ impl BranchContents {
             contents.reverted.extend(entry.reverts);
         }
         Ok(contents)
+    }
+
+    /// Also returns the changes that `others` hold and the branch does not. git must walk those
+    /// for either answer, so the two are read side by side.
+    pub fn with_lacking(repo: &Repo, tip: &Oid, others: &[Oid]) -> Result<(Vec<Change>, Self)> {
+        std::thread::scope(|scope| {
+            let contents = scope.spawn(|| Self::of(repo, tip, others));
+            let changes = repo.changes(others, std::slice::from_ref(tip))?;
+            Ok((
+                changes,
+                contents.join().expect("reading history does not panic")?,
+            ))
+        })
     }
 
     /// Takes out the entries that the branch's messages say it has, and those that it has as a

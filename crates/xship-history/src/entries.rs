@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use rayon::prelude::*;
 use xship_base::error::Result;
 
 use crate::changes::{Authorship, Change};
@@ -167,7 +168,7 @@ impl Repo<'_> {
             .collect();
         if wanted.is_empty() {
             return Ok(changes
-                .iter()
+                .par_iter()
                 .map(|change| Entry::own(change).imply(change))
                 .collect());
         }

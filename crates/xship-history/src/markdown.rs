@@ -27,6 +27,12 @@ pub fn escape(line: &str) -> String {
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let (mut at, mut spans_close, mut in_address) = (0, true, false);
     while let Some(next) = line[at..].chars().next() {
+        // Most of a note is letters, which mean nothing unless they open an address.
+        if next.is_ascii_alphanumeric() && next != 'w' {
+            escaped.push(next);
+            at += 1;
+            continue;
+        }
         let after = &line[at + next.len_utf8()..];
         if next == '`' {
             let marks = line[at..].bytes().take_while(|&byte| byte == b'`').count();
@@ -84,9 +90,18 @@ pub fn escape(line: &str) -> String {
 
 /// The span that `text` opens with so many backticks, if as many close it.
 fn code_span(text: &str, marks: usize) -> Option<&str> {
-    let mut runs = pattern!("`+").find_iter(text).skip(1);
-    runs.find(|run| run.len() == marks)
-        .map(|run| &text[..run.end()])
+    let mut end = marks;
+    loop {
+        let start = end + text[end..].find('`')?;
+        end = start
+            + text[start..]
+                .bytes()
+                .take_while(|&byte| byte == b'`')
+                .count();
+        if end - start == marks {
+            return Some(&text[..end]);
+        }
+    }
 }
 
 #[cfg(test)]

@@ -32,13 +32,10 @@ impl Message {
     pub fn parse(text: &str) -> Vec<Self> {
         let text = body::clean(text);
         let (subject, rest) = first_line(&text);
-        if pattern!(r"^Merge(?: #[0-9]+)+$").is_match(subject) {
+        if subject.starts_with("Merge #") && pattern!(r"^Merge(?: #[0-9]+)+$").is_match(subject) {
             return Self::batch(subject, rest);
         }
-        let merge = pattern!(
-            r"^(?:Merge pull request|(?:Auto|Rollup) merge of) #([0-9]+)(?: from | - |$)(\S*)"
-        );
-        if let Some(found) = merge.captures(subject) {
+        if let Some((pr, branch)) = merge_subject(subject) {
             let mut rest = rest.trim_start();
             if rest.starts_with("Automatic merge from submit-queue") {
                 rest = rest.split_once("\n\n").map_or("", |(_, rest)| rest);
@@ -46,11 +43,11 @@ impl Message {
             let (title, body) = first_line(rest);
             let untitled = title.is_empty() || title.starts_with("```");
             let mut message = if untitled {
-                Self::new(found[1].parse().ok(), subject, rest)
+                Self::new(pr, subject, rest)
             } else {
-                Self::new(found[1].parse().ok(), title, body)
+                Self::new(pr, title, body)
             };
-            message.read_branch(&found[2]);
+            message.read_branch(branch);
             return vec![message];
         }
         if subject.starts_with("Merge branch '")
@@ -59,37 +56,52 @@ impl Message {
             let (title, body) = first_line(rest);
             return vec![Self::new(found[1].parse().ok(), title, body)];
         }
-        let trailer = pattern!(r"(?mi)^(?:pull-request|pr|pr-url): *(?:#|\S+/pull/)([0-9]+) *$");
-        vec![match pattern!(r" *\(#([0-9]+)\)$").captures(subject) {
-            Some(found) => {
-                let title = &subject[..subject.len() - found[0].len()];
-                Self::new(found[1].parse().ok(), title, rest)
-            }
-            None => {
-                let pr = trailer
-                    .captures(rest)
-                    .and_then(|found| found[1].parse().ok());
-                Self::new(pr, subject, rest)
-            }
-        }]
+        let numbered = subject
+            .strip_suffix(')')
+            .and_then(|it| it.rsplit_once("(#"));
+        if let Some((title, (digits, ""))) =
+            numbered.map(|(title, rest)| (title, split_digits(rest)))
+            && !digits.is_empty()
+        {
+            return vec![Self::new(
+                digits.parse().ok(),
+                title.trim_end_matches(' '),
+                rest,
+            )];
+        }
+        let trailer = |line: &str| {
+            let trailer = pattern!(r"(?i)^(?:pull-request|pr|pr-url): *(?:#|\S+/pull/)([0-9]+) *$");
+            trailer.captures(line).map(|found| found[1].parse().ok())
+        };
+        let is_key = |line: &&str| {
+            ["pr:", "pr-url:", "pull-"]
+                .iter()
+                .any(|it| body::opens_with(line, it))
+        };
+        let pr = rest.lines().filter(is_key).find_map(trailer).flatten();
+        vec![Self::new(pr, subject, rest)]
     }
 
     /// `body` must be clean.
     pub fn new(pr: Option<u64>, title: &str, body: &str) -> Self {
         let pieces = body::pieces(body);
+        let tagged = title.strip_prefix('[').and_then(|it| it.split_once(']'));
+        let untagged = tagged.map_or(title, |(_, rest)| rest.trim_start_matches(' '));
         let mut message = Self {
             pr,
             title: title.to_owned(),
             statement: Statement::from_pieces(&pieces),
-            is_revert: pattern!(r"(?i)^(?:\[[^\]]*\] *)?(?:revert|reapply)").is_match(title)
+            is_revert: ["revert", "reapply"]
+                .iter()
+                .any(|word| body::opens_with(untagged, word))
                 || body.trim_start().starts_with("This reverts commit "),
             ..Self::default()
         };
         // git's own lines count wherever they stand, even below a fence that was never closed.
-        let recorded = pattern!(
-            r"(?m)^(?:\(cherry picked from|(?<revert>This reverts)) commit (?<id>[0-9a-f]{7,64})\b"
-        );
-        if body.contains(" commit ") {
+        if body.contains("from commit ") || body.contains("reverts commit ") {
+            let recorded = pattern!(
+                r"(?m)^(?:\(cherry picked from|(?<revert>This reverts)) commit (?<id>[0-9a-f]{7,64})\b"
+            );
             for found in recorded.captures_iter(body) {
                 let list = match found.name("revert") {
                     Some(_) => &mut message.reverts,
@@ -119,6 +131,9 @@ impl Message {
 
     /// Bots name a backport's branch after its originals.
     pub fn read_branch(&mut self, branch: &str) {
+        if !branch.contains("cherry-pick-") && !self.is_revert {
+            return;
+        }
         let picks = pattern!(r"automated-cherry-pick-of-((?:#[0-9]+-|[0-9a-f]{7}-)+)");
         if let Some(found) = picks.captures(branch) {
             self.origins.extend(numbers(&found[1]));
@@ -168,7 +183,9 @@ impl Message {
     }
 
     fn read_links(&mut self, line: &str) {
-        if !line.contains('#') {
+        let may_link =
+            || self.is_revert || body::mentions(line, "pick") || body::mentions(line, "backport");
+        if !line.contains('#') || !may_link() {
             return;
         }
         let backport = pattern!(
@@ -211,6 +228,26 @@ impl Message {
             messages
         }
     }
+}
+
+/// The number and the branch in the subject of a merge that GitHub or bors made.
+fn merge_subject(subject: &str) -> Option<(Option<u64>, &str)> {
+    let starts = [
+        "Merge pull request #",
+        "Auto merge of #",
+        "Rollup merge of #",
+    ];
+    let (digits, rest) = split_digits(starts.iter().find_map(|it| subject.strip_prefix(it))?);
+    let rest = rest
+        .strip_prefix(" from ")
+        .or(rest.strip_prefix(" - "))
+        .or(rest.is_empty().then_some(rest))?;
+    let branch = rest.split(char::is_whitespace).next()?;
+    (!digits.is_empty()).then(|| (digits.parse().ok(), branch))
+}
+
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 fn first_line(text: &str) -> (&str, &str) {

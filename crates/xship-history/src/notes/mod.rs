@@ -16,6 +16,7 @@ pub use check::check;
 pub(super) use range::{Range, previous_final};
 pub use render::{Notes, label};
 
+use crate::changes::{Change, discard};
 use crate::contents::BranchContents;
 use crate::entries::Entry;
 use crate::github::Lookup;
@@ -33,8 +34,8 @@ pub struct NotesRequest {
 
 pub fn run(session: &Session, request: &NotesRequest) -> Result<Notes> {
     let repo = Repo::open(session)?;
-    let range = Range::parse(&repo, request.range.as_deref().unwrap_or_default())?;
-    let notes = gather(&repo, &range, &request.packages, request.lookup)?;
+    let (range, changes) = Range::read(&repo, request.range.as_deref().unwrap_or_default())?;
+    let notes = compile(&repo, &range, changes, &request.packages, request.lookup)?;
     let (told, silent) = (notes.notes.len(), notes.missing.len());
     let summary = format!("{range}: {told} noted, {silent} without a note");
     session.reporter.status("Read", summary);
@@ -48,11 +49,20 @@ pub(super) fn gather(
     packages: &[String],
     lookup: Lookup,
 ) -> Result<Notes> {
+    compile(repo, range, range.changes(repo)?, packages, lookup)
+}
+
+fn compile(
+    repo: &Repo,
+    range: &Range,
+    mut changes: Vec<Change>,
+    packages: &[String],
+    lookup: Lookup,
+) -> Result<Notes> {
     let scope = Scope::of(repo, packages)?;
     let scope = scope.as_ref();
     let tips = [range.to.id.clone()];
     let start: Vec<_> = range.from.iter().map(|from| from.id.clone()).collect();
-    let mut changes = repo.changes(&tips, &start)?;
     let github = repo.github(lookup)?;
     if let Some(github) = &github {
         github.fill(changes.iter_mut().collect())?;
@@ -65,6 +75,7 @@ pub(super) fn gather(
         let released = BranchContents::of(repo, from, &tips)?;
         released.drop_copied(&mut entries);
     }
+    discard(changes);
     let mut entries = reverts::cancel(entries);
     if let Some(scope) = scope {
         scope.narrow(repo, &mut entries)?;
@@ -106,6 +117,7 @@ fn split_by_answer(entries: Vec<Entry>) -> (Vec<Note>, Vec<Missing>) {
             }
         }
     }
+    discard(answered);
     let missing = silent
         .into_iter()
         .filter(|entry| listed.insert(entry.identity()))

@@ -1,13 +1,16 @@
 //! The range of commits that the notes cover.
 
 use std::fmt;
+use std::slice::from_ref;
 
 use xship_base::error::{Error, Result};
 use xship_base::git::ReleaseTag;
 
+use crate::changes::Change;
 use crate::checkout::Oid;
 use crate::repo::Repo;
 
+#[derive(Clone)]
 pub struct End {
     pub name: String,
     pub id: Oid,
@@ -19,7 +22,8 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn parse(repo: &Repo, text: &str) -> Result<Self> {
+    /// Parses `FROM..TO`, and also returns the changes in it.
+    pub fn read(repo: &Repo, text: &str) -> Result<(Self, Vec<Change>)> {
         if text.contains("...") {
             return Err(
                 Error::new(format!("`{text}` has three dots")).help("write the range as FROM..TO")
@@ -42,18 +46,48 @@ impl Range {
             .filter(|to| !to.is_empty())
             .unwrap_or("HEAD"))?;
         if from.trim().is_empty() {
-            let start = previous_final(repo, &to.id, false)?;
-            return Self::since(repo, start.as_ref(), to);
+            return Self::since_previous_final(repo, to);
         }
         let from = end(from.trim())?;
-        if from.id != to.id && repo.checkout.contains(&from.id, &to.id)? {
+        let changes = repo.changes(from_ref(&to.id), from_ref(&from.id))?;
+        if changes.is_empty() && from.id != to.id && repo.checkout.contains(&from.id, &to.id)? {
             return Err(Error::new(format!("{} comes after {}", from.name, to.name))
                 .help(format!("put the older first: {}..{}", to.name, from.name)));
         }
-        Ok(Self {
-            from: Some(from),
-            to,
-        })
+        Ok((
+            Self {
+                from: Some(from),
+                to,
+            },
+            changes,
+        ))
+    }
+
+    /// To find the start, git walks the whole range. So the likeliest range is read meanwhile.
+    fn since_previous_final(repo: &Repo, to: End) -> Result<(Self, Vec<Change>)> {
+        let guess = repo
+            .release_tags("--list")?
+            .into_iter()
+            .rfind(|tag| tag.version.pre.is_empty());
+        let likely = Self::since(repo, guess.as_ref(), to.clone())?;
+        let (start, changes) = std::thread::scope(|scope| {
+            let start = scope.spawn(|| previous_final(repo, &to.id, false));
+            let changes = likely.changes(repo);
+            (start.join().expect("listing tags does not panic"), changes)
+        });
+        let start = start?;
+        let range = Self::since(repo, start.as_ref(), to)?;
+        let changes = if start == guess {
+            changes?
+        } else {
+            range.changes(repo)?
+        };
+        Ok((range, changes))
+    }
+
+    pub fn changes(&self, repo: &Repo) -> Result<Vec<Change>> {
+        let start = self.from.as_ref().map(|from| from.id.clone());
+        repo.changes(from_ref(&self.to.id), start.as_slice())
     }
 
     pub fn up_to_head(repo: &Repo, start: Option<&ReleaseTag>) -> Result<Self> {

@@ -34,9 +34,9 @@ impl<'a> Earlier<'a> {
             .iter()
             .map(|step| step.commit.clone())
             .collect();
-        let changes = repo.changes(&tips, std::slice::from_ref(&target.base))?;
+        let (changes, contents) = BranchContents::with_lacking(repo, &target.base, &tips)?;
         let mut entries = repo.entries(&changes, &tips, None)?;
-        BranchContents::of(repo, &target.base, &tips)?.drop_copied(&mut entries);
+        contents.drop_copied(&mut entries);
         let mut positions = HashMap::new();
         for (at, change) in changes.iter().enumerate() {
             let members = change.members.iter().zip(0..).chain([(change, WHOLE)]);

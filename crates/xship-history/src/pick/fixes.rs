@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use xship_base::error::Result;
 use xship_base::pattern;
 
+use crate::body;
+use crate::changes::discard;
 use crate::checkout::Oid;
 use crate::contents::BranchContents;
 use crate::entries::Entry;
@@ -45,21 +47,22 @@ impl<'a> Fixes<'a> {
 
     /// A revert counts, since it undoes something that a branch may have.
     fn is_fix(&self, entry: &Entry) -> bool {
-        let title = pattern!(r"(?i)^(?:\S+: *)?(?:bug|hot)?fix(?:e[sd])?\b");
+        let title = || pattern!(r"(?i)^(?:\S+: *)?(?:bug|hot)?fix(?:e[sd])?\b");
+        let says_fix = || body::mentions(&entry.title, "fix") && title().is_match(&entry.title);
         let kinds = &entry.statement.kinds;
         entry.is_revert
-            || !kinds.is_disjoint(&self.kinds)
-            || (kinds.is_empty() && title.is_match(&entry.title))
+            || kinds.iter().any(|it| self.kinds.contains(it))
+            || (kinds.is_empty() && says_fix())
     }
 
     pub fn on(&self, tip: &Oid) -> Result<Standing> {
         let (repo, github) = (self.repo, self.github.as_ref());
-        let mut changes = repo.changes(&self.main, std::slice::from_ref(tip))?;
+        let (mut changes, contents) = BranchContents::with_lacking(repo, tip, &self.main)?;
         if let Some(github) = github {
             github.fill(changes.iter_mut().collect())?;
         }
-        let contents = BranchContents::of(repo, tip, &self.main)?;
         let mut entries = repo.entries(&changes, &self.main, github)?;
+        discard(changes);
         let mut copied = contents.drop_copied(&mut entries);
         copied.retain(|(entry, _)| self.is_fix(entry));
         let mut lacking = reverts::cancel(entries);

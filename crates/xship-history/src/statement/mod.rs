@@ -60,7 +60,10 @@ impl Statement {
                 }
                 under_heading = text.is_empty();
                 // "Release notes: <address>" points at another project's.
-                if !under_heading && !pattern!(r"^<?https?://\S+$").is_match(text.trim()) {
+                if !under_heading
+                    && !(text.contains("://")
+                        && pattern!(r"^<?https?://\S+$").is_match(text.trim()))
+                {
                     statement.answer(*offset, &text);
                 }
             } else if was_under_heading {
@@ -110,6 +113,9 @@ impl Statement {
     }
 
     pub fn requires_action(&self, note: &str) -> bool {
+        if !body::mentions(note, "required") {
+            return self.action_required;
+        }
         let mut mentions = pattern!(r"(?i)(?<denied>\bno\s+(?:\w+\s+)?)?\baction[ -]required\b")
             .captures_iter(note);
         self.action_required || mentions.any(|mention| mention.name("denied").is_none())
@@ -135,6 +141,12 @@ impl Statement {
     }
 
     fn fence(&mut self, offset: usize, content: &str, under_heading: bool) {
+        if let Some(note) = content
+            .strip_prefix("release-note")
+            .filter(|it| it.starts_with('\n'))
+        {
+            return self.answer(offset, note);
+        }
         let tag = pattern!(
             r"(?ix) ^\s*release[\ _-]?notes?
               (?: -(?<flag>none|action-required) | :(?<kind>[a-z][a-z-]*)[\ \t]*\n | : )?"
@@ -168,9 +180,11 @@ impl Statement {
         let line = line.to_lowercase();
         let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
         let command = words.next().unwrap_or_default();
+        let is_word =
+            |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphanumeric());
         let names = words
             .map(|word| word.trim_start_matches("kind/").trim_start_matches("sig/"))
-            .take_while(|word| pattern!(r"^\w[\w./-]*$").is_match(word))
+            .take_while(|word| is_word(word) || pattern!(r"^\w[\w./-]*$").is_match(word))
             .map(str::to_owned);
         match command {
             "kind" => self.kinds.extend(names),
@@ -184,15 +198,20 @@ impl Statement {
     }
 
     fn answer(&mut self, offset: usize, text: &str) {
-        let text = pattern!(r"(?s)^(?:\s*<!--.*?-->)+").replace(text, "");
+        let mut text = text;
+        while let Some((_, rest)) = text
+            .trim_start()
+            .strip_prefix("<!--")
+            .and_then(|it| it.split_once("-->"))
+        {
+            text = rest;
+        }
         let lines: Vec<&str> = text.lines().map(str::trim).collect();
         let mut text = lines.join("\n").trim().to_owned();
         // The one bullet that the author typed would be doubled by ours.
-        let bullet = pattern!(r"(?m)^[-*] +");
-        if let [only] = bullet.find_iter(&text).take(2).collect::<Vec<_>>()[..]
-            && only.start() == 0
-        {
-            text = text[only.end()..].to_owned();
+        let has_bullet = |line: &&str| line.starts_with("- ") || line.starts_with("* ");
+        if has_bullet(&&*text) && text.lines().filter(has_bullet).count() == 1 {
+            text = text[1..].trim_start_matches(' ').to_owned();
         }
         let word = text.trim_matches(|c: char| !c.is_alphanumeric());
         if is_none(&text) {
@@ -231,6 +250,10 @@ fn continues_trailer(piece: &Piece, bare_key: bool) -> bool {
 }
 
 fn is_none(text: &str) -> bool {
+    let start = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    if text == "NONE" || !(body::opens_with(start, "n") || body::opens_with(start, "release")) {
+        return text == "NONE";
+    }
     pattern!(
         r"(?ix) ^\W*_*
           (?: none | n/?a | no | nothing | not\ (?:applicable|needed|required) | release-note-none

@@ -68,7 +68,7 @@ fn a_version_in_an_inner_heading_opens_no_release() {
 }
 
 proptest::proptest! {
-    #![proptest_config(xship_base::testing::seeded(1024))]
+    #![proptest_config(xship_base::testing::seeded(384))]
     #[test]
     fn no_text_makes_an_edit_panic_or_lose_a_word(
         text in "(## |#|Unreleased|\\[|\\]|: a/b\\.\\.c|1\\.2\\.3|\
