@@ -100,7 +100,8 @@ impl Message {
         // git's own lines count wherever they stand, even below a fence that was never closed.
         if body.contains("from commit ") || body.contains("reverts commit ") {
             let recorded = pattern!(
-                r"(?m)^(?:\(cherry picked from|(?<revert>This reverts)) commit (?<id>[0-9a-f]{7,64})\b"
+                r"(?mx)^(?:\(cherry\ picked\ from|(?<revert>This\ reverts))\ commit
+                  \ (?<id>[0-9a-f]{7,64})\b"
             );
             for found in recorded.captures_iter(body) {
                 let list = match found.name("revert") {

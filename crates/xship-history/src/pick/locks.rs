@@ -128,6 +128,7 @@ fn agree_with_cargo(
                 locks::warn_unchecked(repo, lock, &said);
                 return Ok(true);
             }
+            LockState::Unknown(said) if merge.resolve_clash(&said) => continue,
             LockState::Unknown(_) => break,
             LockState::Stale => {}
         }

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cargo_metadata::Package;
+use xship_base::pattern;
 
 use super::lock_graph::{Crate, Graph, Slot};
 
@@ -253,6 +254,38 @@ impl<'a> LockMerge<'a> {
                     })
             })
         })
+    }
+
+    /// Learns from Cargo's complaint that a locked crate clashes with a requirement, and returns
+    /// whether there is a new proposal. Cargo reports this when other crates use that one too.
+    pub fn resolve_clash(&mut self, said: &str) -> bool {
+        let clashing = pattern!(r"previously selected package `(\S+) v([^\s`]+)");
+        // If that crate is the pick's own, another may hold it at the old version.
+        let holding = pattern!(r#" = "=[^"]*"`[^\n]* of package `(\S+) v([^\s`]+)"#);
+        for found in clashing
+            .captures_iter(said)
+            .chain(holding.captures_iter(said))
+        {
+            let is_named = |slot: &Slot, own: &Crate| {
+                slot.name == found[1] && own.version.to_string() == found[2] && !slot.is_local()
+            };
+            let named = self
+                .branch
+                .crates
+                .iter()
+                .find(|(slot, own)| is_named(slot, own));
+            if let Some((slot, own)) = named
+                && self
+                    .after
+                    .crates
+                    .get(slot)
+                    .is_some_and(|new| new.version > own.version)
+                && self.moved.insert(slot.clone())
+            {
+                return true;
+            }
+        }
+        false
     }
 
     /// Cargo may correct lists of dependencies, but every version must come from one of the files.

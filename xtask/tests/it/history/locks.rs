@@ -121,6 +121,21 @@ fn only_the_picks_own_version_moves_and_what_it_needs() {
 }
 
 #[test]
+fn a_needed_crate_moves_though_another_on_the_branch_uses_it_too() {
+    let it = Drifted::new();
+    update(&it.repo, &["net 1.3.0"]);
+    it.repo.commit("Update net (#2)");
+    it.repo.on("release-1.2", || {
+        depend(&it.repo, "tls = '1'\n");
+        it.repo.commit("Use tls")
+    });
+    assert_eq!(
+        it.versions(&it.repo.xship("cherry-pick --json 1.2 2").json()),
+        "base v1.2.0, net v1.3.0, other v1.0.0, tls v1.0.0"
+    );
+}
+
+#[test]
 fn a_lock_is_merged_on_continue_once_its_manifest_is_resolved() {
     let it = Drifted::new();
     depend(&it.repo, "tls = '1'\n");
