@@ -60,10 +60,9 @@ impl Statement {
                 }
                 under_heading = text.is_empty();
                 // "Release notes: <address>" points at another project's.
-                if !under_heading
-                    && !(text.contains("://")
-                        && pattern!(r"^<?https?://\S+$").is_match(text.trim()))
-                {
+                let is_address =
+                    text.contains("://") && pattern!(r"^<?https?://\S+$").is_match(text.trim());
+                if !under_heading && !is_address {
                     statement.answer(*offset, &text);
                 }
             } else if was_under_heading {

@@ -122,12 +122,13 @@ impl<'a> LockMerge<'a> {
         let mut crates = BTreeMap::new();
         let mut pending = self.roots();
         while let Some(slot) = pending.pop() {
-            if !crates.contains_key(&slot) {
-                let (krate, is_sure) = self.merged(&slot)?;
-                is_certain &= is_sure;
-                pending.extend(krate.needs.iter().cloned());
-                crates.insert(slot, krate);
+            if crates.contains_key(&slot) {
+                continue;
             }
+            let (krate, is_sure) = self.merged(&slot)?;
+            is_certain &= is_sure;
+            pending.extend(krate.needs.iter().cloned());
+            crates.insert(slot, krate);
         }
         let mut graph = self.branch.clone();
         graph.crates = crates;
