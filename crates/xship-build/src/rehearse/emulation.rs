@@ -3,7 +3,7 @@
 use xship_base::error::Result;
 use xship_package::model::Arch;
 
-use super::needs;
+use super::tools;
 
 /// This machine's architecture, if xship knows it.
 pub fn host() -> Option<Arch> {
@@ -22,7 +22,7 @@ pub(super) fn rule(arch: Arch) -> Result<Option<String>> {
     if own == Some(row.qemu) || (own, row.qemu) == (Some("x86_64"), "i386") {
         return Ok(None);
     }
-    let find = |ending| needs::program(&format!("qemu-{}{ending}", row.qemu), "qemu-user-static");
+    let find = |ending| tools::program(&format!("qemu-{}{ending}", row.qemu), "qemu-user-static");
     let qemu = find("-static").or_else(|error| find("").map_err(|_| error))?;
     let half = |number: u16| {
         if row.big_endian {

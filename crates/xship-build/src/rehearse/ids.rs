@@ -18,7 +18,7 @@ pub fn map(pid: u32) -> Result<()> {
     let name = id("-un").unwrap_or_else(|_| uid.clone());
     for (kind, own) in [("uid", uid.clone()), ("gid", id("-g")?)] {
         let (program, file) = (format!("new{kind}map"), format!("/etc/sub{kind}"));
-        super::needs::program(&program, "uidmap")?;
+        super::tools::program(&program, "uidmap")?;
         let ranges = match fs::read_to_string(&file) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
             other => other.context(|| format!("cannot read {file}"))?,

@@ -11,5 +11,6 @@ pub mod roots;
 mod sandbox;
 mod services;
 pub mod steps;
+mod tools;
 
 pub use package::Candidate;

@@ -15,7 +15,7 @@ use xship_base::files;
 use xship_base::process::Call;
 use xship_package::model::Arch;
 
-use super::{emulation, ids, needs};
+use super::{emulation, ids, tools};
 
 const READY: &str = "rehearsal-ready";
 const DONE: &str = "rehearsal-done ";
@@ -68,7 +68,7 @@ pub enum Network {
 impl Sandbox {
     pub fn start(cache: &Cache, arch: Arch) -> Result<Self> {
         let rule = emulation::rule(arch)?;
-        let unshare = needs::program("unshare", "util-linux")?;
+        let unshare = tools::program("unshare", "util-linux")?;
         // The folder stays empty: each sandbox alone sees what it mounts there.
         let place = cache.root.join("sandbox");
         files::create_dir(&place)?;
@@ -79,7 +79,7 @@ impl Sandbox {
              echo {READY}; exec sh' \"$0\""
         );
         let call = Call::new(unshare).args(["--user", "sh", "-c", &script, place.as_str()]);
-        let call = call.env("PATH", needs::search_path()).env("LC_ALL", "C");
+        let call = call.env("PATH", tools::search_path()).env("LC_ALL", "C");
         let call = call.env_remove("TAR_OPTIONS");
         let mut sandbox = Self::spawn(call.into()).context(|| "cannot run unshare")?;
         let refused = |error: Error| error.help(NAMESPACES_HELP);
