@@ -58,5 +58,5 @@ fn a_client_of_one_build_is_never_offered_another() {
         assert_eq!(client.install(), format!("1.1.0 default {arch}"));
     }
     let listed = folder.xship("repo list --channel stable-el8-armv6").ok();
-    assert_has(&listed, &["1.1.0-1.el8_armv6.deb"]);
+    assert_has(&listed, &["1.1.0-1.el8", " armv6\n"]);
 }
