@@ -9,6 +9,7 @@ pub mod error;
 pub mod files;
 pub mod git;
 pub mod glob;
+pub mod listing;
 pub mod process;
 pub mod report;
 pub mod stamp;

@@ -103,6 +103,7 @@ impl Assembler<'_> {
             Some(Origin::Disk {
                 path,
                 inspect_elf: true,
+                ..
             }) => (path, None),
             Some(Origin::Built { build, bin }) => {
                 let binary = &binaries[&(*build, bin.clone())];
@@ -154,7 +155,7 @@ impl Assembler<'_> {
 
     fn body(&self, origin: &Origin, binaries: &Binaries) -> Result<Arc<Body>> {
         match origin {
-            Origin::Disk { path, .. } => self.store.file(path),
+            Origin::Disk { path, bytes, .. } => self.store.known_file(path, bytes.as_ref()),
             Origin::Bytes(bytes) => Ok(self.store.bytes(bytes.clone())),
             Origin::Built { build, bin } => self.store.file(&binaries[&(*build, bin.clone())].path),
             Origin::Gzipped(plain) => self.store.gzipped(&*self.body(plain, binaries)?),

@@ -11,6 +11,8 @@ use xship_base::error::{Error, Result};
 
 use super::Account;
 
+const LONGEST_NAME: usize = 245;
+
 /// An absolute, normal path on the machine that installs. A folder sorts before all that it holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct InstallPath(String);
@@ -27,8 +29,8 @@ impl InstallPath {
 
     /// The folder, with its final slash, and the name in it.
     pub fn split(&self) -> (&str, &str) {
-        self.0
-            .split_at(self.0.rfind('/').map_or(0, |slash| slash + 1))
+        let slash = self.0.bytes().rposition(|byte| byte == b'/');
+        self.0.split_at(slash.map_or(0, |slash| slash + 1))
     }
 
     pub fn name(&self) -> &str {
@@ -54,7 +56,17 @@ impl InstallPath {
     }
 
     pub fn join(&self, relative: &str) -> Result<Self> {
-        [&self.0, relative].join("/").parse()
+        let mut path = String::with_capacity(self.0.len() + 1 + relative.len());
+        path.push_str(&self.0);
+        path.push('/');
+        path.push_str(relative);
+        // This runs for each file of a tree, and nearly all such paths need no cleaning.
+        let bytes = path.as_bytes();
+        let is_plain = |pair: &[u8]| pair[1].is_ascii_graphic() && !matches!(pair, b"//" | b"/.");
+        if bytes.len() <= LONGEST_NAME && !path.ends_with('/') && bytes.windows(2).all(is_plain) {
+            return Ok(Self(path));
+        }
+        path.parse()
     }
 
     /// Where a link at this path points.
@@ -146,7 +158,7 @@ impl FromStr for InstallPath {
                 "rename the file".to_owned(),
             );
         }
-        if text.len() > 4000 || parts.iter().any(|part| part.len() > 245) {
+        if text.len() > 4000 || parts.iter().any(|part| part.len() > LONGEST_NAME) {
             return wrong(
                 "is too long",
                 "keep names to 245 bytes and paths to 4000, which \

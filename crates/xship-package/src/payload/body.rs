@@ -1,7 +1,7 @@
 //! One file's content, with its digests.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -53,15 +53,8 @@ impl Body {
         }
     }
 
-    /// `keep` says, from the file's size, whether to hold it in memory.
-    pub(super) fn read(path: &Utf8Path, keep: impl FnOnce(u64) -> bool) -> io::Result<Self> {
+    pub(super) fn read(path: &Utf8Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        if keep(size) {
-            let mut bytes = vec![0; size as usize];
-            (&file).read_exact(&mut bytes)?;
-            return Ok(Self::new(bytes.into()));
-        }
         let (mut sha256, mut crc32, mut head, mut size) =
             (Sha256::new(), crc32fast::Hasher::new(), Vec::new(), 0);
         read_blocks(file, |block| {

@@ -13,7 +13,6 @@ mod xz;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use camino::Utf8Path;
@@ -24,11 +23,6 @@ pub use body::Body;
 pub use packer::{Packed, Packer};
 
 use spool::Spool;
-
-/// Small files are kept in memory, to save opening them again for each archive, up to this much in
-/// all.
-const MEMORY_FOR_SMALL_FILES: u64 = 24 << 20;
-const SMALL_FILE: u64 = 16 << 10;
 
 pub type Digest = [u8; 32];
 type ReadOnce = OnceLock<Result<Arc<Body>>>;
@@ -43,7 +37,6 @@ pub struct Store {
     /// As text, which hashes several times faster than a path.
     by_path: Mutex<HashMap<String, Arc<ReadOnce>>>,
     by_content: Mutex<HashMap<Digest, Arc<Body>>>,
-    in_memory: AtomicU64,
 }
 
 impl Store {
@@ -54,11 +47,15 @@ impl Store {
             spool: Arc::new(spool),
             by_path: Mutex::default(),
             by_content: Mutex::default(),
-            in_memory: AtomicU64::new(0),
         })
     }
 
     pub fn file(&self, path: &Utf8Path) -> Result<Arc<Body>> {
+        self.known_file(path, None)
+    }
+
+    /// `bytes` is what the file holds, if that has been read already.
+    pub fn known_file(&self, path: &Utf8Path, bytes: Option<&Arc<[u8]>>) -> Result<Arc<Body>> {
         let slot = self
             .by_path
             .lock()
@@ -66,14 +63,11 @@ impl Store {
             .entry(path.as_str().to_owned())
             .or_default()
             .clone();
-        let keep = |size| {
-            size <= SMALL_FILE
-                && self.in_memory.fetch_add(size, Ordering::Relaxed) < MEMORY_FOR_SMALL_FILES
-        };
-        slot.get_or_init(|| {
-            Body::read(path, keep)
+        slot.get_or_init(|| match bytes {
+            Some(bytes) => Ok(self.bytes(bytes.clone())),
+            None => Body::read(path)
                 .map(|body| self.share(body))
-                .context(|| format!("cannot read {path}"))
+                .context(|| format!("cannot read {path}")),
         })
         .clone()
     }

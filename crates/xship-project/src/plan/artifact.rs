@@ -78,6 +78,8 @@ pub enum Origin {
     Disk {
         path: Utf8PathBuf,
         inspect_elf: bool,
+        /// What a small file held when it was checked.
+        bytes: Option<Arc<[u8]>>,
     },
     Bytes(Arc<[u8]>),
     /// A binary of `Plan::builds[build]`.

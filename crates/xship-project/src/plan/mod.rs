@@ -73,7 +73,7 @@ pub struct Plan {
     pub builds: Vec<Build>,
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
-    pub uncommitted: BTreeSet<Utf8PathBuf>,
+    pub uncommitted: Vec<Utf8PathBuf>,
     pub secrets: Secrets,
     pub warnings: Option<Error>,
 }

@@ -152,7 +152,7 @@ fn build(
     } = writer;
     let (spec, frame) = composer.compose(binaries)?;
     let package = assembler.files(&spec, binaries)?;
-    let recipe = Recipe::of(&package, spec.compression)?
+    let recipe = Recipe::of(&package, spec.compression)
         .with("its base", &frame.base.map(|base| base.manifest.digest()))
         .with(
             "its settings",

@@ -153,7 +153,7 @@ impl Packaging<'_> {
             Planned::Program(_) => {
                 let package = assembler.files(spec, binaries)?;
                 let bodies = || package.entries.iter().filter_map(Entry::content);
-                write(Recipe::of(&package, spec.compression)?, &|out| {
+                write(Recipe::of(&package, spec.compression), &|out| {
                     bodies().try_for_each(|body| body.copy_to(out))
                 })
             }
@@ -181,7 +181,7 @@ impl Packaging<'_> {
         let (id, path) = (&package.id, package.id.file_name());
         let is_signed = id.format.manager().is_some_and(|it| it.signs_packages());
         let signer = self.signing.signer.as_ref().filter(|_| is_signed);
-        let recipe = Recipe::of(package, compression)?
+        let recipe = Recipe::of(package, compression)
             .with("the signing key", &signer.map(|_| &self.signing.sample));
         self.writer.keep_or_write(
             &path,

@@ -27,23 +27,20 @@ impl Recipe {
         )
     }
 
-    pub fn of(package: &Package, compression: Compression) -> Result<Self> {
+    pub fn of(package: &Package, compression: Compression) -> Self {
         let Package {
             id,
             meta,
-            entries,
+            entries: _,
             scripts,
             control_files,
             time,
         } = package;
-        let files = entries
-            .iter()
-            .map(|entry| entry.try_map(|body| Ok(hex::encode(body.sha256))));
-        Ok(Self::new()
+        Self::new()
             .with("its metadata", &(id, meta, time))
-            .with("its files", &files.collect::<Result<Vec<_>>>()?)
+            .with("its files", &package.entries_digest())
             .with("its scripts", &(scripts, control_files))
-            .with("the compression", &compression))
+            .with("the compression", &compression)
     }
 
     pub fn with(mut self, kind: &str, input: &impl Serialize) -> Self {

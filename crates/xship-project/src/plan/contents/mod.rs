@@ -4,6 +4,7 @@ mod sources;
 mod values;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry as Slot;
 
 use toml::Spanned;
 use xship_base::error::{Error, Location};
@@ -125,24 +126,36 @@ impl<'a> Contents<'a> {
     }
 
     fn place(&mut self, new: Placed) {
-        let path = &new.entry.path;
-        match self.entries.get(path) {
-            _ if path.is_root() && new.entry.is_folder() => {}
-            Some(old)
-                if old.entry.is_folder()
-                    && new.entry.is_folder()
-                    && (new.incidental || old.entry.access == new.entry.access) => {}
-            Some(old) if !(old.incidental && new.entry.is_folder()) => {
-                let first = old.location.as_ref().filter(|_| new.location.is_some());
-                let first = first
-                    .map(|at| format!(", the first from line {}", at.position().0))
-                    .unwrap_or_default();
-                let error = Error::new(format!("two sources for {path}{first}"))
-                    .help("remove one, or install it elsewhere");
-                self.reject(new.location.as_ref().or(old.location.as_ref()), error);
-            }
-            _ => drop(self.entries.insert(path.clone(), new)),
+        if new.entry.path.is_root() && new.entry.is_folder() {
+            return;
         }
+        let old = match self.entries.entry(new.entry.path.clone()) {
+            Slot::Vacant(slot) => {
+                slot.insert(new);
+                return;
+            }
+            Slot::Occupied(slot) => slot.into_mut(),
+        };
+        let are_folders = old.entry.is_folder() && new.entry.is_folder();
+        if are_folders && (new.incidental || old.entry.access == new.entry.access) {
+            return;
+        }
+        if are_folders && old.incidental {
+            *old = new;
+            return;
+        }
+        let first = old.location.as_ref().filter(|_| new.location.is_some());
+        let first = first.map(|at| format!(", the first from line {}", at.position().0));
+        let message = format!(
+            "two sources for {}{}",
+            new.entry.path,
+            first.unwrap_or_default()
+        );
+        let location = new.location.or(old.location.clone());
+        self.reject(
+            location.as_ref(),
+            Error::new(message).help("remove one, or install it elsewhere"),
+        );
     }
 
     pub fn reject(&self, location: Option<&Location>, error: Error) {

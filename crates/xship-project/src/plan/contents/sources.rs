@@ -1,11 +1,13 @@
 //! Turns what an entry's `src` names into entries, and refuses what must not ship.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use globset::{GlobBuilder, GlobSet};
 use xship_base::error::{Context, Error, Location, Result};
 use xship_base::files;
+use xship_base::listing::{Content, Found, FoundKind, Listing};
 use xship_package::model::{Access, Entry, InstallPath, Kind, Mode, Role};
 
 use super::values::{Grant, destination, link_target};
@@ -14,7 +16,6 @@ use crate::config::Text;
 use crate::config::package::File;
 use crate::plan::artifact::{Origin, SourceLink};
 use crate::plan::quoting::Syntax;
-use crate::plan::sources::{Content, Found, FoundKind, Listing};
 
 /// An entry of `files` that has a `src`.
 struct Declared<'a> {
@@ -96,7 +97,7 @@ impl Contents<'_> {
             (FoundKind::Folder, _) => true,
             (_, Some(path)) => {
                 let name = path.file_name().unwrap_or_default();
-                path.is_dir() || !name.starts_with('.') || name == ".gitignore"
+                !name.starts_with('.') || name == ".gitignore" || path.is_dir()
             }
             (_, None) => false,
         };
@@ -252,7 +253,7 @@ impl Contents<'_> {
         if self.subject.wanted {
             self.subject.scope.planner.sources.note_use(found);
         }
-        let (executable, content) = match &found.kind {
+        let (executable, content, bytes) = match &found.kind {
             FoundKind::Unfit(error) => return Err(error.clone()),
             FoundKind::Link { to, .. } => return Ok(Entry::link(path, link_target(to)?)),
             FoundKind::Folder if path.is_shared_folder() => return Ok(Entry::folder(path)),
@@ -268,7 +269,8 @@ impl Contents<'_> {
             FoundKind::File {
                 executable,
                 content,
-            } => (*executable, content),
+                bytes,
+            } => (*executable, content, bytes),
         };
         let role = if file.config.unwrap_or(path.is_under("/etc")) {
             Role::Config {
@@ -282,7 +284,7 @@ impl Contents<'_> {
         };
         Ok(Entry {
             path,
-            kind: Kind::File(self.origin(file, found, content)?, role),
+            kind: Kind::File(self.origin(file, found, content, bytes)?, role),
             access: grant.access(if executable {
                 Mode::EXECUTABLE
             } else {
@@ -291,9 +293,15 @@ impl Contents<'_> {
         })
     }
 
-    fn origin(&self, file: &File, found: &Found, content: &Content) -> Result<Origin> {
+    fn origin(
+        &self,
+        file: &File,
+        found: &Found,
+        content: &Content,
+        bytes: &Option<Arc<[u8]>>,
+    ) -> Result<Origin> {
         let scope = &self.subject.scope;
-        content.check(self.name_of(found))?;
+        content.check(|| self.name_of(found))?;
         if file.template == Some(true) {
             return Ok(Origin::text(
                 scope.read(&found.path, None, Syntax::of_file)?.0,
@@ -312,6 +320,7 @@ impl Contents<'_> {
         }
         Ok(Origin::Disk {
             path: found.path.clone(),
+            bytes: bytes.clone(),
             inspect_elf: file.inspect_elf.unwrap_or(true),
         })
     }

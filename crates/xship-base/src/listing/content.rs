@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 
 use camino::Utf8Path;
-use xship_base::error::{Error, Result};
-use xship_base::template;
-use xship_package::sign;
+
+use crate::error::{Error, Result};
+use crate::template;
 
 /// Larger files are data, and are judged by their first bytes.
 const LARGEST_TEXT: u64 = 1 << 20;
@@ -20,38 +20,39 @@ pub enum Content {
     SecretKey,
 }
 
+/// Tells whether a file's bytes hold a secret signing key.
+pub type SecretTest = fn(&[u8]) -> bool;
+
+/// All of a file that may be text, and the first bytes of a larger one.
+pub fn read_start(path: &Utf8Path, size: u64) -> io::Result<Vec<u8>> {
+    let length = if size > LARGEST_TEXT { 16 } else { size };
+    let mut bytes = vec![0; length as usize];
+    File::open(path)?.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
 impl Content {
-    /// `signs` says whether the release has a signing key, which a secret key may be a copy of.
-    pub fn read(path: &Utf8Path, size: u64, signs: bool) -> io::Result<Self> {
-        let mut bytes = vec![
-            0;
-            if size > LARGEST_TEXT {
-                16
-            } else {
-                size as usize
-            }
-        ];
-        File::open(path)?.read_exact(&mut bytes)?;
+    pub(super) fn of(bytes: &[u8], size: u64, is_secret: Option<SecretTest>) -> Self {
         if bytes.starts_with(b"version https://git-lfs.github.com/spec/") && size < 1024 {
-            return Ok(Self::LfsPointer);
+            return Self::LfsPointer;
         }
         if bytes.starts_with(b"\0GITCRYPT\0") {
-            return Ok(Self::Encrypted);
+            return Self::Encrypted;
         }
-        if signs && sign::holds_secret_key(&bytes) {
-            return Ok(Self::SecretKey);
+        if is_secret.is_some_and(|test| test(bytes)) {
+            return Self::SecretKey;
         }
-        if bytes.contains(&0) {
-            return Ok(Self::Ordinary(Vec::new()));
+        if !bytes.contains(&b'{') || bytes.contains(&0) {
+            return Self::Ordinary(Vec::new());
         }
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(bytes);
         let mut names: Vec<String> = template::names(&text).map(str::to_owned).collect();
         names.sort();
         names.dedup();
-        Ok(Self::Ordinary(names))
+        Self::Ordinary(names)
     }
 
-    pub fn check(&self, name: &str) -> Result<()> {
+    pub fn check<'a>(&self, name: impl FnOnce() -> &'a str) -> Result<()> {
         let (what, help) = match self {
             Self::Ordinary(_) => return Ok(()),
             Self::LfsPointer => ("is a Git LFS pointer, not the file", "run `git lfs pull`"),
@@ -61,6 +62,6 @@ impl Content {
                 "move it away, or drop it with `exclude`",
             ),
         };
-        Err(Error::new(format!("{name} {what}")).help(help))
+        Err(Error::new(format!("{} {what}", name())).help(help))
     }
 }

@@ -1,25 +1,20 @@
 //! Finds source files, each tree and glob once however many artifacts it goes into.
 
-mod content;
-mod listing;
-
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result, Source, closest};
 use xship_base::files::{self, TEXT_LIMIT};
+use xship_base::listing::{Found, FoundKind, Lister, Listing, SecretTest};
 use xship_base::worktree::Worktree;
-
-pub use content::Content;
-pub use listing::{Found, FoundKind, Listing};
+use xship_package::sign;
 
 use super::artifact::Origin;
 use crate::generate::translations::compiled_catalogues;
 use crate::project::Project;
-use listing::Lister;
 
 /// A domain's .mo files, each with the path that gettext looks for it at.
 type Catalogues = Vec<(String, Origin)>;
@@ -28,7 +23,7 @@ pub struct Sources<'a> {
     project: &'a Project,
     lister: Lister,
     /// The files that go into an artifact and that the commit does not hold.
-    uncommitted: RefCell<BTreeSet<Utf8PathBuf>>,
+    uncommitted: RefCell<Vec<Utf8PathBuf>>,
     catalogues: RefCell<HashMap<String, Result<Catalogues>>>,
     listings: RefCell<HashMap<String, Result<Rc<Listing>>>>,
     texts: RefCell<HashMap<Utf8PathBuf, Result<Arc<Source>>>>,
@@ -40,9 +35,19 @@ impl<'a> Sources<'a> {
         worktree: Option<Arc<Worktree>>,
         out: Option<&Utf8Path>,
     ) -> Self {
+        let root = project.root();
+        let dist = Some(root.join("dist")).filter(|dist| dist.join("SHA256SUMS").exists());
+        let outputs = [Some(&*project.workspace.target_dir), out, dist.as_deref()];
+        let outputs: Vec<&Utf8Path> = outputs.into_iter().flatten().collect();
+        // Without a signing key, a secret key among the files cannot be a copy of it.
+        let is_secret = project
+            .config
+            .sign
+            .as_ref()
+            .map(|_| sign::holds_secret_key as SecretTest);
         Self {
             project,
-            lister: Lister::new(project, worktree, out),
+            lister: Lister::new(root, worktree, &outputs, is_secret),
             uncommitted: RefCell::default(),
             catalogues: RefCell::default(),
             listings: RefCell::default(),
@@ -63,7 +68,7 @@ impl<'a> Sources<'a> {
                 .map_err(|_| self.missing(path))?;
             let found = self.lister.examine(root.join(path), &real, String::new())?;
             if let FoundKind::File { content, .. } = &found.kind {
-                content.check(files::display(root, path))?;
+                content.check(|| files::display(root, path))?;
             }
             self.note_use(&found);
             files::read_source(root, path, TEXT_LIMIT)
@@ -126,12 +131,12 @@ impl<'a> Sources<'a> {
 
     /// Records that a source goes into an artifact.
     pub fn note_use(&self, found: &Found) {
-        if let Some(path) = &found.uncommitted {
-            self.uncommitted.borrow_mut().insert(path.clone());
-        }
+        self.uncommitted
+            .borrow_mut()
+            .extend(found.uncommitted.take());
     }
 
-    pub fn take_uncommitted(&self) -> BTreeSet<Utf8PathBuf> {
+    pub fn take_uncommitted(&self) -> Vec<Utf8PathBuf> {
         self.uncommitted.take()
     }
 

@@ -1,22 +1,33 @@
 //! Lists what a `src` names, with what git says of each file.
 
+mod content;
+
+use std::cell::Cell;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
-use xship_base::error::{Context, Error, Result};
-use xship_base::files;
-use xship_base::glob::{self, DirEntry, Glob, Links, WILDCARDS};
-use xship_base::worktree::{Absence, Stored, Worktree};
 
-use super::Content;
-use crate::project::Project;
+pub use content::{Content, SecretTest};
+
+use crate::error::{Context, Error, Result};
+use crate::files;
+use crate::glob::{self, DirEntry, Glob, Links, WILDCARDS};
+use crate::worktree::{Absence, Stored, Worktree};
+
+/// Small files are kept in memory, to save opening them again for each archive, up to this much in
+/// all.
+const MEMORY_FOR_SMALL_FILES: u64 = 24 << 20;
+const SMALL_FILE: u64 = 16 << 10;
 
 pub enum FoundKind {
     File {
         executable: bool,
         content: Content,
+        /// Set for a small file.
+        bytes: Option<Arc<[u8]>>,
     },
     Folder,
     Link {
@@ -33,8 +44,8 @@ pub struct Found {
     /// From the tree's top, or from the folder before a glob's first wildcard.
     pub relative: String,
     pub kind: FoundKind,
-    /// Its real path, if the commit does not hold it.
-    pub uncommitted: Option<Utf8PathBuf>,
+    /// Its real path, if the commit does not hold it. The first user takes it, to report it once.
+    pub uncommitted: Cell<Option<Utf8PathBuf>>,
     /// The real path that git's ignore rules match: its own, or a folder's above it.
     pub ignored_by: Option<Utf8PathBuf>,
 }
@@ -52,22 +63,27 @@ pub struct Lister {
     worktree: Option<Arc<Worktree>>,
     /// The real paths of Cargo's target folder and of the output folders.
     outputs: Vec<Utf8PathBuf>,
-    signs: bool,
+    is_secret: Option<SecretTest>,
+    in_memory: AtomicU64,
 }
 
 impl Lister {
-    pub fn new(project: &Project, worktree: Option<Arc<Worktree>>, out: Option<&Utf8Path>) -> Self {
-        let root = project.root();
-        let dist = Some(root.join("dist")).filter(|dist| dist.join("SHA256SUMS").exists());
-        let outputs = [Some(&*project.workspace.target_dir), out, dist.as_deref()];
+    /// No tree or glob includes the folders `outputs`.
+    pub fn new(
+        root: &Utf8Path,
+        worktree: Option<Arc<Worktree>>,
+        outputs: &[&Utf8Path],
+        is_secret: Option<SecretTest>,
+    ) -> Self {
         Self {
             root: root.to_owned(),
             top: worktree
                 .as_ref()
                 .map_or_else(|| real(root), |worktree| worktree.top.clone()),
             worktree,
-            outputs: outputs.into_iter().flatten().map(real).collect(),
-            signs: project.config.sign.is_some(),
+            outputs: outputs.iter().copied().map(real).collect(),
+            is_secret,
+            in_memory: AtomicU64::new(0),
         }
     }
 
@@ -173,7 +189,7 @@ impl Lister {
                     path: top.join(relative),
                     relative: relative.join(".").into_string(),
                     kind: FoundKind::Unfit(self.absence(path, *why)),
-                    uncommitted: None,
+                    uncommitted: Cell::new(None),
                     ignored_by: None,
                 });
             }
@@ -228,10 +244,12 @@ impl Lister {
                 Some(Stored::File { executable }) if !self.is_changed(real) => executable,
                 _ => facts.permissions().mode() & 0o100 != 0,
             };
-            match Content::read(real, facts.len(), self.signs) {
-                Ok(content) => FoundKind::File {
+            let size = facts.len();
+            match content::read_start(real, size) {
+                Ok(bytes) => FoundKind::File {
                     executable,
-                    content,
+                    content: Content::of(&bytes, size, self.is_secret),
+                    bytes: self.has_room_for(size).then(|| bytes.into()),
                 },
                 Err(error) => unfit(
                     &format!("cannot be read: {error}"),
@@ -241,12 +259,17 @@ impl Lister {
         };
         let outsider = worktree.filter(|worktree| !worktree.holds(real));
         Ok(Found {
-            uncommitted: outsider.map(|_| real.to_owned()),
+            uncommitted: Cell::new(outsider.map(|_| real.to_owned())),
             ignored_by: outsider.and_then(|worktree| Some(worktree.ignored_by(real)?.to_owned())),
             path,
             relative,
             kind,
         })
+    }
+
+    fn has_room_for(&self, size: u64) -> bool {
+        size <= SMALL_FILE
+            && self.in_memory.fetch_add(size, Ordering::Relaxed) < MEMORY_FOR_SMALL_FILES
     }
 
     fn is_changed(&self, real: &Utf8Path) -> bool {
