@@ -6,7 +6,7 @@ use xship_base::files::{self, TEXT_LIMIT};
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::workspace::{Workspace, lock, runs_xship};
 
-use super::{Action, File};
+use super::file::{Action, File};
 
 const BY_ALIAS: &str = "cargo xtask";
 const BY_NAME: &str = "xship";

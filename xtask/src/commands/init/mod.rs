@@ -1,6 +1,7 @@
 //! A workspace's first config, pins and Cargo alias. Nothing that is there is overwritten.
 
 mod alias;
+mod file;
 mod text;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,6 +16,8 @@ use xship_project::project::{CONFIG_PATH, Project, Session};
 use xship_project::workspace::Workspace;
 use xship_project::{generate, preflight};
 
+pub use file::{Action, File};
+
 #[derive(Serialize)]
 pub struct Outcome {
     pub files: Vec<File>,
@@ -22,44 +25,6 @@ pub struct Outcome {
     pub converted: Vec<String>,
     /// How to run xship from now on: `cargo xtask` or `xship`.
     pub command: &'static str,
-}
-
-#[derive(Serialize)]
-pub struct File {
-    pub path: String,
-    pub action: Action,
-    /// Why it was kept.
-    pub reason: Option<String>,
-    #[serde(skip)]
-    text: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    Created,
-    Extended,
-    Kept,
-}
-
-impl File {
-    fn written(path: &str, action: Action, text: String) -> Self {
-        Self {
-            path: path.to_owned(),
-            action,
-            reason: None,
-            text: Some(text),
-        }
-    }
-
-    fn kept(path: &str, reason: impl Into<String>) -> Self {
-        Self {
-            path: path.to_owned(),
-            action: Action::Kept,
-            reason: Some(reason.into()),
-            text: None,
-        }
-    }
 }
 
 /// The config that `run` would write, whether or not it is sound. What it lacks is named in
