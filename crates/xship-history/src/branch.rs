@@ -6,6 +6,7 @@
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_project::plan::version_to_bump;
 use xship_project::project::{Project, Session};
 
 use crate::bump::{self, versions};
@@ -74,7 +75,7 @@ pub fn run(session: &Session, request: &BranchRequest) -> Result<CutBranch> {
     if from == head
         || repo
             .branches
-            .series_for(&versions::current(&Project::load(session)?)?)
+            .series_for(&version_to_bump(&Project::load(session)?)?)
             <= series
     {
         let branch = repo.branch_to_commit_to()?;
@@ -146,7 +147,7 @@ impl BranchVersion {
         let project = Project::load(&repo.session_in(tree))?;
         let mut side = Self {
             branch,
-            version: versions::current(&project)?,
+            version: version_to_bump(&project)?,
             tag: None,
             edits: Vec::new(),
             message: String::new(),

@@ -11,6 +11,7 @@ use camino::Utf8PathBuf;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_project::plan::version_to_bump;
 use xship_project::project::{Project, Session};
 
 pub(super) use changelog::without_entries_of;
@@ -55,7 +56,7 @@ pub fn run(session: &Session, request: &BumpRequest) -> Result<Bumped> {
     let head = repo.checkout.commit("HEAD")?;
     let branch = repo.branch_to_commit_to()?;
     let project = Project::load(session)?;
-    let previous = versions::current(&project)?;
+    let previous = version_to_bump(&project)?;
     let version = request.level.after(&previous)?;
     let tag = repo.config.tag_pattern()?.name_of(&version);
     repo.require_free_tag(&tag, &version)?;

@@ -1,11 +1,10 @@
-//! The release's version, and every place in the repository's manifests that repeats it.
+//! Every place in the repository's manifests that repeats the release's version.
 
 use std::collections::{BTreeSet, HashSet};
 
 use camino::Utf8PathBuf;
 use semver::Version;
 use xship_base::error::{Error, Result};
-use xship_base::version::parse_semver;
 use xship_project::generate::pins;
 use xship_project::plan;
 use xship_project::project::Project;
@@ -16,37 +15,6 @@ use super::requirements::Moved;
 use super::rewrite::{get, rewrite, string};
 use crate::checkout::Checkout;
 use crate::transaction::Edit;
-
-/// `release.version`, else the workspace's, else the one that the crates share.
-pub fn current(project: &Project) -> Result<Version> {
-    if let Some(text) = &project.config.release.version {
-        return parse_semver(text).map_err(|_| {
-            Error::new(format!("cannot bump `{text}`"))
-                .at(project.config.at(text))
-                .help("write a plain version here, such as 1.4.0")
-        });
-    }
-    if let Some(version) = &project.workspace.version {
-        return Ok(version.clone());
-    }
-    let apart = separately_versioned(project);
-    let crates = project
-        .workspace
-        .products()
-        .filter(|krate| !apart.contains(krate.name.as_str()));
-    let mut versions: BTreeSet<_> = crates.map(|krate| &krate.version).collect();
-    // Cargo reports 0.0.0 for a crate that states no version.
-    if versions.len() > 1 {
-        versions.remove(&Version::new(0, 0, 0));
-    }
-    match versions.into_iter().collect::<Vec<_>>()[..] {
-        [version] => Ok(version.clone()),
-        _ => Err(Error::new("the crates have no one version to bump").help(
-            "set `version` under [workspace.package] in Cargo.toml, or under [release] \
-             in build/release.toml",
-        )),
-    }
-}
 
 /// Changes every place that has the version `old`. Crates at other versions are left alone.
 pub fn edits(

@@ -32,6 +32,7 @@ mod subject;
 mod tarballs;
 mod target;
 mod variants;
+mod version;
 pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,6 +50,7 @@ pub use members::crates_of;
 pub use request::Request;
 pub use secrets::Secrets;
 pub use spec::Asked;
+pub use version::version_to_bump;
 
 use crate::import::Severity;
 use crate::project::Project;
@@ -117,7 +119,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     let settings = Settings::read(&planner, request);
     let members = members::all(&planner, settings.version.as_ref());
     let selected = members::select(&planner, &members, &request.packages);
-    let version = settings.release_version(&planner, &members, request);
+    let version = version::of_release(&planner, settings.version.as_ref(), &members, request);
     let name = settings
         .name
         .clone()

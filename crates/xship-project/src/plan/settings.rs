@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use semver::Version;
 use xship_base::error::{Error, Location};
-use xship_base::version::parse_semver;
 use xship_package::model::{BuildId, Compression, Target};
 
-use super::member::Member;
 use super::request::Request;
 use super::scope::{Planner, Scope};
 use super::variants::{self, VariantPlan};
+use super::version;
 
 /// One of `release.prepare`'s commands.
 pub struct Prepare {
@@ -32,17 +31,10 @@ impl Settings {
         let config = &planner.project.config;
         let release = &config.release;
         let scope = Scope::new(planner);
-        let configured = release
-            .version
-            .as_ref()
-            .and_then(|text| scope.parse(text, parse_semver));
+        let stated = version::stated(planner);
         Self {
             name: release.name.as_ref().and_then(|text| scope.text(text)),
-            version: request.version.clone().or(configured).or(planner
-                .project
-                .workspace
-                .version
-                .clone()),
+            version: request.version.clone().or(stated),
             compression: request
                 .compression
                 .or(scope.optional(&release.compression))
@@ -54,45 +46,6 @@ impl Settings {
     pub fn targets(&self) -> BTreeMap<BuildId, Target> {
         let all = self.variants.iter().flat_map(|it| it.targets.values());
         all.map(|target| (target.id(), target.clone())).collect()
-    }
-
-    /// The version that names the release, which a tag on HEAD must agree with.
-    pub fn release_version(
-        &self,
-        planner: &Planner,
-        members: &[Member],
-        request: &Request,
-    ) -> Version {
-        let configured = planner.project.config.release.version.as_ref();
-        let unknown = configured.is_some_and(|text| Scope::new(planner).text(text).is_none());
-        let tagged = planner
-            .stamp
-            .tag
-            .as_ref()
-            .filter(|_| !request.snapshot && !unknown);
-        let agrees = |version: &Version| {
-            tagged.is_none_or(|tag| tag.version.cmp_precedence(version).is_eq())
-        };
-        let mut own: Vec<_> = members
-            .iter()
-            .map(|member| (member.table.version.is_some(), &member.version))
-            .collect();
-        own.sort_by_key(|&(pinned, version)| (!agrees(version), pinned));
-        let version = self
-            .version
-            .as_ref()
-            .or(own.first().map(|(_, version)| *version))
-            .cloned()
-            .unwrap_or(Version::new(0, 0, 0));
-        if let Some(tag) = tagged.filter(|_| !agrees(&version)) {
-            let error = Error::new(format!(
-                "HEAD is tagged {}, but the version is {version}",
-                tag.name
-            ));
-            planner
-                .error(error.help("make the version and the tag agree, or build with --snapshot"));
-        }
-        version
     }
 
     /// A command that differs by build runs once for each.

@@ -235,3 +235,27 @@ fn leaves_a_package_with_its_own_version_alone() {
     assert_eq!(versions(&repo), ["demo 1.3.0", "tool 1.2.3"]);
     assert_eq!(repo.read("build/release.toml"), config);
 }
+
+#[test]
+fn moves_the_version_that_release_uses_when_the_workspace_states_none() {
+    let repo = Repo::with(|work| {
+        work.write(
+            "Cargo.toml",
+            "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"3\"\n",
+        );
+        library(work, "base", "version = \"0.4.0\"");
+        library(
+            work,
+            "demo",
+            "version = \"1.2.3\"\ndescription = \"A demo\"",
+        );
+        work.write("crates/demo/src/main.rs", "fn main() {}");
+        work.run("cargo generate-lockfile --offline").ok();
+    });
+    repo.xship("bump minor").ok();
+    assert_eq!(versions(&repo), ["base 0.4.0", "demo 1.3.0"]);
+    assert_eq!(
+        repo.xship("plan --json --format tar").json()["version"],
+        "1.3.0"
+    );
+}
