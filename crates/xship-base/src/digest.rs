@@ -66,3 +66,8 @@ pub fn read_blocks(file: File, mut each: impl FnMut(&[u8]) -> io::Result<()>) ->
         io::BufRead::consume(&mut reader, length);
     }
 }
+
+/// Whether a text is a SHA-256 in hexadecimal.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

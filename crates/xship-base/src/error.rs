@@ -156,6 +156,14 @@ impl Error {
         self
     }
 
+    /// Rewrites every message, and leaves the help as it is.
+    pub fn reword(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        for problem in &mut self.0 {
+            problem.message = rewrite(&problem.message);
+        }
+        self
+    }
+
     /// Rewrites every message and help line.
     pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         for problem in &mut self.0 {

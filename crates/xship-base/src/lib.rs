@@ -5,6 +5,7 @@
 
 pub mod cache;
 pub mod digest;
+pub mod download;
 pub mod error;
 pub mod files;
 pub mod git;

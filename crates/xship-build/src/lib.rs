@@ -5,6 +5,7 @@
 
 pub mod assemble;
 pub mod compile;
+pub mod distro;
 pub mod image;
 pub mod rehearse;
 pub mod skopeo;

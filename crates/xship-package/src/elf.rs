@@ -47,6 +47,8 @@ pub struct Elf {
     pub defines: Vec<String>,
     /// For each version needed, a symbol that has it.
     pub examples: BTreeMap<String, String>,
+    /// The symbols that it takes from libraries, as `NAME@VERSION`, or `NAME@Base` with no version.
+    pub imports: Vec<String>,
     pub build_id: Option<String>,
 }
 
@@ -138,21 +140,20 @@ impl Elf {
                 }
             }
         }
-        if let Some(versions) = sections.versions(endian, data)? {
-            let symbols = file.elf_dynamic_symbol_table();
-            for (index, symbol) in symbols
-                .enumerate()
-                .filter(|(_, symbol)| symbol.is_undefined(endian))
-            {
-                if let Some(version) =
-                    versions.version(versions.version_index(endian, index).index())?
-                {
-                    facts.examples.insert(
-                        text(version.name()),
-                        text(symbols.symbol_name(endian, symbol)?),
-                    );
-                }
-            }
+        let versions = sections.versions(endian, data)?;
+        let symbols = file.elf_dynamic_symbol_table();
+        for (index, symbol) in symbols.enumerate().filter(|it| it.1.is_undefined(endian)) {
+            let name = text(symbols.symbol_name(endian, symbol)?);
+            let version = match &versions {
+                Some(all) => all.version(all.version_index(endian, index).index())?,
+                None => None,
+            };
+            let version = version.map(|version| text(version.name()));
+            let import = format!("{name}@{}", version.as_deref().unwrap_or("Base"));
+            facts.imports.push(import);
+            facts
+                .examples
+                .extend(version.map(|version| (version, name)));
         }
         Ok(Some(facts))
     }

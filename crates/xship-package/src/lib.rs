@@ -19,5 +19,5 @@ mod rpm;
 pub mod scripts;
 pub mod sign;
 
-pub use deb::is_common_library;
+pub use deb::{apt, is_common_library};
 pub use package::Package;

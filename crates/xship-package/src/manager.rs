@@ -237,4 +237,21 @@ pub struct LibraryNeed<'a> {
     pub versions: &'a BTreeSet<&'a str>,
     /// The newest glibc that any of them needs.
     pub glibc: Option<Glibc>,
+    pub supplier: Supplier<'a>,
+}
+
+/// What the build's distro says of a library.
+pub enum Supplier<'a> {
+    NoDistro,
+    /// None of its locked packages has the library.
+    Missing,
+    /// The terms of the package that has it, and the symbols that the programs import.
+    Package(&'a LibraryTerms, &'a BTreeSet<&'a str>),
+}
+
+/// The control files of the distro's package that holds a library. One that it lacks is empty.
+pub struct LibraryTerms {
+    pub package: String,
+    pub symbols: String,
+    pub shlibs: String,
 }

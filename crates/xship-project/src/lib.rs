@@ -6,6 +6,7 @@ pub mod changelog;
 pub mod config;
 pub mod generate;
 pub mod import;
+pub mod locked;
 pub mod merge;
 pub mod plan;
 pub mod preflight;

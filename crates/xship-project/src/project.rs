@@ -1,10 +1,13 @@
 //! A workspace with its settings: what every command starts from.
 
+use std::sync::OnceLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
 use xship_base::report::Reporter;
 use xship_package::model::Variant;
 
+use crate::config::distro_lock::DistroLock;
 use crate::config::pins::Pins;
 use crate::config::{Config, Document};
 use crate::import::{self, Note};
@@ -41,6 +44,8 @@ pub struct Project {
     pub notes: Vec<Note>,
     /// The builds that `--variant` chooses. If empty, all.
     pub variants: Vec<Variant>,
+    /// What [`Self::distro_lock`] has read.
+    pub distro_lock: OnceLock<Result<DistroLock>>,
 }
 
 impl Project {
@@ -80,6 +85,7 @@ impl Project {
             imported: false,
             notes: Vec::new(),
             variants: Vec::new(),
+            distro_lock: OnceLock::new(),
         };
         let has_builds = !project.config.variant.is_empty() || !project.config.package.is_empty();
         let mut others = Vec::new();
@@ -127,6 +133,20 @@ impl Project {
                 config.package = imported.package;
                 import::targets::merge(&mut config.arch, imported.arch);
             })
+    }
+
+    /// From the workspace's root.
+    pub fn distro_lock_path(&self) -> Utf8PathBuf {
+        DistroLock::path_for(&self.config.source.name, CONFIG_PATH)
+    }
+
+    /// It is read when first wanted, so that a damaged one stops only the commands that use it.
+    pub fn distro_lock(&self) -> Result<&DistroLock> {
+        let load = || DistroLock::load(self.root(), &self.distro_lock_path());
+        self.distro_lock
+            .get_or_init(load)
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     pub fn root(&self) -> &Utf8Path {

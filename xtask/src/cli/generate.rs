@@ -1,5 +1,6 @@
 //! The commands that keep generated files and pins fresh.
 
+mod lock;
 mod outcome;
 mod translations;
 
@@ -41,7 +42,9 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<PinsAction>,
     },
-    /// Check the config, the pins, generated code and translations, in one report
+    /// Lock the distros' packages in build/distro.lock, and record the checksums of downloads
+    Lock(lock::Command),
+    /// Check the config, the pins, the lock, generated code and translations, in one report
     Verify,
 }
 
@@ -114,6 +117,7 @@ impl Command {
                     return Ok(ExitCode::SUCCESS);
                 }
             },
+            Self::Lock(command) => return command.run(session, console),
             Self::Verify => verify::run(session),
         };
         Ok(outcome::show(&outcome, session, console))

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod doctor;
 pub mod init;
 pub mod inspect;
+pub mod lock;
 pub mod manual;
 pub mod merge;
 pub mod pins;

@@ -13,7 +13,9 @@ pub fn run(session: &Session, mode: Mode) -> Result<Outcome> {
 
 pub fn set(session: &Session, name: &str, version: &str) -> Result<Outcome> {
     let (project, _lock) = generate::open(session, Mode::Write)?;
-    pins::set(&project, name, version)
+    pins::set(&project, name, version, |version, text| {
+        super::lock::record(session, &project, name, version, text)
+    })
 }
 
 pub fn get(session: &Session, name: &str) -> Result<String> {

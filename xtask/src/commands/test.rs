@@ -29,6 +29,7 @@ pub fn run(
     let project = Project::load(session)?;
     let workspace = &project.workspace;
     lock::check(project.root())?;
+    plan::check_lock(&project)?;
     let targets = plan::targets(&project, builds)?;
     let mut problems = Problems::default();
     let runners: Vec<_> = targets

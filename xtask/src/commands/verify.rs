@@ -15,6 +15,7 @@ pub fn run(session: &Session) -> Outcome {
         Some(project) => {
             problems.record(preflight::check(&project));
             problems.record(accept::entries(&project));
+            problems.record(super::lock::check(&project));
             check_all(session, &project, problems)
         }
         None => Outcome {

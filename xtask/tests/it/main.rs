@@ -8,6 +8,7 @@ mod generate;
 mod history;
 mod images;
 mod install;
+mod locked;
 mod manual;
 mod rehearse;
 mod release;

@@ -78,7 +78,11 @@ fn every_config_example_is_accepted() {
                 folder.commit("A source tarball needs a commit");
             }
             let plan = folder.xship("plan");
-            assert_eq!(plan.code, Some(0), "{page}:\n{example}\n{}", plan.stderr);
+            // An example's mirror does not exist, so it cannot be locked.
+            let lacks_only_the_lock = plan.stderr.matches("error:").count() == 1
+                && plan.stderr.contains("build/distro.lock is missing");
+            let is_accepted = plan.code == Some(0) || lacks_only_the_lock;
+            assert!(is_accepted, "{page}:\n{example}\n{}", plan.stderr);
             count += 1;
         }
     }

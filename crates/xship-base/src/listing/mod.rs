@@ -63,6 +63,8 @@ pub struct Lister {
     worktree: Option<Arc<Worktree>>,
     /// The real paths of Cargo's target folder and of the output folders.
     outputs: Vec<Utf8PathBuf>,
+    /// The real path of the pinned downloads, which the commit vouches for by their checksums.
+    downloads: Option<Utf8PathBuf>,
     is_secret: Option<SecretTest>,
     in_memory: AtomicU64,
 }
@@ -73,6 +75,7 @@ impl Lister {
         root: &Utf8Path,
         worktree: Option<Arc<Worktree>>,
         outputs: &[&Utf8Path],
+        downloads: Option<&Utf8Path>,
         is_secret: Option<SecretTest>,
     ) -> Self {
         Self {
@@ -82,6 +85,7 @@ impl Lister {
                 .map_or_else(|| real(root), |worktree| worktree.top.clone()),
             worktree,
             outputs: outputs.iter().copied().map(real).collect(),
+            downloads: downloads.map(real),
             is_secret,
             in_memory: AtomicU64::new(0),
         }
@@ -257,7 +261,8 @@ impl Lister {
                 ),
             }
         };
-        let outsider = worktree.filter(|worktree| !worktree.holds(real));
+        let is_pinned = self.downloads.iter().any(|it| real.starts_with(it));
+        let outsider = worktree.filter(|worktree| !is_pinned && !worktree.holds(real));
         Ok(Found {
             uncommitted: Cell::new(outsider.map(|_| real.to_owned())),
             ignored_by: outsider.and_then(|worktree| Some(worktree.ignored_by(real)?.to_owned())),

@@ -1,4 +1,4 @@
-//! Dependencies on shared libraries, from the ELF files alone.
+//! Dependencies on shared libraries, from the ELF files and the distro's locked packages.
 //!
 //! The build machine's package database is never asked: it is for another architecture, and would
 //! make the result differ from machine to machine.
@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use xship_base::error::{Error, Problems, Result};
 use xship_package::elf::is_glibc;
 use xship_package::formats::Manager;
-use xship_package::manager::LibraryNeed;
-use xship_package::model::{Glibc, Relation, RelationKind};
+use xship_package::manager::{LibraryNeed, Supplier};
+use xship_package::model::{Glibc, Op, Relation, RelationKind};
 use xship_package::{Package, is_common_library};
 use xship_project::plan::PackageSpec;
 
 use super::loadable::Loadable;
 use super::loader::Loader;
+use crate::distro::{PackageSet, Unpacked};
 
 /// Says which libraries the package offers and which it needs.
 pub fn relate(
@@ -22,6 +23,7 @@ pub fn relate(
     package: &mut Package,
     spec: &PackageSpec,
     loadables: &[Loadable],
+    distro: Option<&PackageSet>,
 ) -> Result<()> {
     let loader = Loader::new(spec, loadables);
     let public = loadables
@@ -33,7 +35,8 @@ pub fn relate(
     // For these, the system's library is loaded in place of the copy that the release ships.
     let mut unreached = BTreeSet::new();
     for miss in loader.misses() {
-        if is_common_library(miss.soname) || spec.libraries.contains_key(miss.soname) {
+        let in_distro = distro.is_some_and(|it| it.with_library(miss.soname).is_some());
+        if in_distro || is_common_library(miss.soname) || spec.libraries.contains_key(miss.soname) {
             unreached.insert(miss.soname);
         } else {
             problems.push(miss.error(package.id.format));
@@ -41,7 +44,7 @@ pub fn relate(
     }
     problems.finish()?;
     if spec.auto_depends {
-        depend(manager, package, spec, loadables, &unreached)?;
+        depend(manager, package, spec, loadables, &unreached, distro)?;
     }
     Ok(())
 }
@@ -53,6 +56,7 @@ fn depend(
     spec: &PackageSpec,
     loadables: &[Loadable],
     unreached: &BTreeSet<&str>,
+    distro: Option<&PackageSet>,
 ) -> Result<()> {
     let shipped: BTreeSet<String> = package
         .entries
@@ -85,13 +89,28 @@ fn depend(
         .max();
 
     let mut problems = Problems::default();
+    let mut all = Vec::new();
     for (soname, (user, versions)) in needs {
         let declared = spec
             .libraries
             .get(soname)
             .cloned()
             .or_else(|| sibling_with(soname, user, spec).map(Some));
+        let holder = distro.and_then(|distro| distro.with_library(soname));
+        let terms = holder.map(Unpacked::terms).transpose()?;
+        let users = loadables
+            .iter()
+            .filter(|it| it.elf.needs.contains_key(soname));
+        let imports = users
+            .flat_map(|it| &it.elf.imports)
+            .map(|it| &**it)
+            .collect();
         let need = LibraryNeed {
+            supplier: match (&terms, distro) {
+                (Some(terms), _) => Supplier::Package(terms, &imports),
+                (None, Some(_)) => Supplier::Missing,
+                (None, None) => Supplier::NoDistro,
+            },
             soname,
             versions: &versions,
             glibc,
@@ -107,18 +126,43 @@ fn depend(
                 user.name
             );
             problems.push(Error::new(message).help(format!(
-                "under [package.{name}], set {format}.libraries = \
+                "list its package in `build` under [distro.NAME]; or under [package.{name}], \
+                 set {format}.libraries = \
                  {{ \"{soname}\" = \"PACKAGE\" }}, \
                  or ship the library in `files`; `xship init` writes that table, keeping \
                  Cargo.toml's metadata"
             )));
             continue;
         };
-        for relation in relations {
-            package.meta.relations.add(RelationKind::Depends, relation);
-        }
+        all.extend(relations);
+    }
+    // Two libraries of one package may each ask for a version of it.
+    let is_outdone = |relation: &Relation| {
+        let mut others = all.iter().filter(|_| distro.is_some());
+        others.any(|other| implies(manager, other, relation))
+    };
+    for relation in all.iter().filter(|it| !is_outdone(it)) {
+        package
+            .meta
+            .relations
+            .add(RelationKind::Depends, relation.clone());
     }
     problems.finish()
+}
+
+/// Whether `strong` asks for a newer version of the one package that `weak` asks for.
+fn implies(manager: Manager, strong: &Relation, weak: &Relation) -> bool {
+    let ([strong], [weak]) = (&strong.0[..], &weak.0[..]) else {
+        return false;
+    };
+    strong.name == weak.name
+        && match (&strong.version, &weak.version) {
+            (Some((Op::AtLeast, a)), Some((Op::AtLeast, b))) => {
+                manager.compare_versions(a, b).is_gt()
+            }
+            (Some(_), None) => true,
+            _ => false,
+        }
 }
 
 /// The package of the release that has the library where `user` will look for it.

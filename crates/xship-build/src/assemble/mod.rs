@@ -15,11 +15,13 @@ use xship_base::files;
 use xship_package::Package;
 use xship_package::elf::{self, Elf};
 use xship_package::formats::Manager;
-use xship_package::model::{Entry, Interpreter, Kind, RelationKind};
+use xship_package::model::{Arch, Entry, Interpreter, Kind, RelationKind};
 use xship_package::payload::{Body, Store};
+use xship_project::config::distro_lock::Selection;
 use xship_project::plan::{ArtifactSpec, Origin, PackageSpec, Plan};
 
 use crate::compile::Binary;
+use crate::distro::{Distros, PackageSet};
 use loadable::Loadable;
 
 /// The finished binaries, by build and name.
@@ -29,6 +31,7 @@ pub struct Assembler<'a> {
     pub plan: &'a Plan,
     pub root: &'a Utf8Path,
     pub store: &'a Store,
+    pub distros: &'a Distros<'a>,
 }
 
 impl Assembler<'_> {
@@ -57,7 +60,16 @@ impl Assembler<'_> {
         };
         package.scripts = manager.scripts(&spec.id, &spec.lifecycle, &package.entries);
         package.control_files = spec.control_files.clone();
-        problems.record(libraries::relate(manager, &mut package, spec, &loadables));
+        let distro = self.distro_for(spec).filter(|_| !loadables.is_empty());
+        let distro = distro.map(|(name, arch)| self.distros.packages(name, arch, Selection::BUILD));
+        let distro: Option<PackageSet> = distro.transpose()?;
+        problems.record(libraries::relate(
+            manager,
+            &mut package,
+            spec,
+            &loadables,
+            distro.as_ref(),
+        ));
         depend_for_scripts(manager, &mut package, spec);
         self.excuse_static_programs(manager, &mut package, &loadables)?;
         problems.finish()?;
@@ -65,6 +77,12 @@ impl Assembler<'_> {
             .debug_package
             .then(|| debug::package(manager, &package, &loadables, self.store));
         Ok((package, debug.transpose()?))
+    }
+
+    /// The distro whose libraries the package's programs were linked with.
+    fn distro_for(&self, spec: &PackageSpec) -> Option<(&str, Arch)> {
+        let target = &self.plan.targets[&spec.id.build()?];
+        Some((target.sysroot_distro()?, target.arch))
     }
 
     fn load_all<'a>(

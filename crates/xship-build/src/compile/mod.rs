@@ -22,7 +22,7 @@ use xship_project::workspace::outputs::{self, Output};
 
 pub use job::Job;
 
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, sysroot};
 
 /// A finished program, where no later run of Cargo will overwrite it.
 #[derive(Clone, Debug)]
@@ -69,6 +69,7 @@ pub fn build(
     );
     let mut built = Vec::new();
     let mut lock_is_stale = false;
+    let mut hint = None;
     let staged = std::thread::scope(|scope| {
         scope.spawn(|| {
             for line in BufReader::new(diagnostics)
@@ -77,6 +78,7 @@ pub fn build(
             {
                 let line = String::from_utf8_lossy(&line).into_owned();
                 lock_is_stale |= lock::says_stale(&line);
+                hint = sysroot::hint(&line, &batch[0].toolchain.target).or(hint.take());
                 reporter.report(Event::Output(line));
             }
         });
@@ -142,7 +144,9 @@ pub fn build(
             (_, 1) => "Cargo's reasons are above",
             _ => "Cargo's reasons are above; --arch tries one architecture at a time",
         };
-        return Err(Error::new(format!("cannot compile {what}")).help(help));
+        return Err(
+            Error::new(format!("cannot compile {what}")).help(hint.as_deref().unwrap_or(help))
+        );
     }
     Ok(built.iter().flat_map(|path| sources_of(path)).collect())
 }

@@ -20,7 +20,7 @@ use super::tree::{Content, Node, Shape, Tree};
 use crate::skopeo::Skopeo;
 
 /// The number in the folder's name is the schema of what it holds.
-const LAYERS: &str = "layers-1";
+const LAYERS: &str = "layers-2";
 const LISTING: &str = "listing.json";
 
 /// The default is `scratch`.
@@ -127,7 +127,7 @@ fn fetch(session: &Session, base: &Base, digest: &str, arch: Arch) -> Result<Utf
     })
 }
 
-/// Lists a layer, and keeps the files that tell whether a program can start. Its names are never
+/// Lists a layer, and keeps the files that tell what it has and what can start. Its names are never
 /// used as paths here, so none can lead outside the folder.
 fn unpack(layer: &Blob, folder: &Utf8Path) -> io::Result<()> {
     layer.copy_to(&mut io::sink())?;
@@ -159,6 +159,7 @@ fn unpack(layer: &Blob, folder: &Utf8Path) -> io::Result<()> {
                 let mut head = Vec::new();
                 entry.by_ref().take(4).read_to_end(&mut head)?;
                 let is_setting = path.split('/').any(|part| part == "etc")
+                    || path.contains("var/lib/dpkg/status")
                     || ["passwd", "group"].iter().any(|name| path.ends_with(name));
                 if head == elf::MAGIC || head.starts_with(b"#!") || is_setting {
                     let mut file = File::create(folder.join(members.len().to_string()))?;

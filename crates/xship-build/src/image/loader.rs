@@ -103,7 +103,7 @@ impl Loader<'_> {
                         user.real
                     ))
                     .help(format!(
-                        "choose a `base` that has it, add its package to `packages`, \
+                        "choose a `base` that has it, add its package to `packages` or `install`, \
                              or ship it in one of {}; no ldconfig runs in an image",
                         system.join(", ")
                     ))
@@ -148,7 +148,7 @@ impl Loader<'_> {
                 .to_owned()
         } else {
             format!(
-                "choose a `base` with glibc, or link statically: set target = \
+                "choose a `base` with glibc, name a `distro`, or link statically: set target = \
                               \"musl\" under [arch.{}]",
                 self.arch
             )

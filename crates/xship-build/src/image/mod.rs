@@ -6,24 +6,28 @@ mod accounts;
 mod base;
 mod loader;
 mod overlay;
+mod packages;
+mod scripts;
 mod start;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
+use xship_package::elf::Elf;
 use xship_package::model::Entry;
-use xship_package::oci::{Frame, config};
+use xship_package::oci::{Frame, Ids, config};
 use xship_project::plan::{ArtifactSpec, ImageSpec, Origin, Platform};
 
 pub use base::Foundation;
+pub use packages::Supply;
 
 use crate::assemble::Binaries;
 use accounts::Accounts;
 use overlay::Overlay;
 use start::Start;
-use tree::{Node, Shape};
+use tree::{Content, Node, Shape, Tree};
 
 const ACCOUNT_FILES: [&str; 2] = ["/etc/passwd", "/etc/group"];
 
@@ -32,7 +36,25 @@ pub struct Composer<'a> {
     pub platform: &'a Platform,
     pub image: &'a ImageSpec,
     pub base: Foundation,
+    pub supply: Option<Supply>,
     pub stamp: &'a Stamp,
+}
+
+/// An image that is laid out.
+pub struct Composed<'a> {
+    /// Its own layer.
+    pub spec: ArtifactSpec,
+    pub frame: Frame<'a>,
+    /// The layer between the base's and its own.
+    pub packages: Option<PackageLayer>,
+}
+
+/// The files of a distro's packages.
+pub struct PackageLayer {
+    pub spec: ArtifactSpec,
+    pub owners: Vec<Ids>,
+    /// The packages whose install scripts would have run on a real system.
+    pub unrun_scripts: Vec<String>,
 }
 
 impl Composer<'_> {
@@ -42,16 +64,17 @@ impl Composer<'_> {
         self.lay_out(&Binaries::new(), needs_glibc).map(drop)
     }
 
-    /// The spec of the image's own layer, and all that goes around it.
-    pub fn compose(&self, binaries: &Binaries) -> Result<(ArtifactSpec, Frame<'_>)> {
+    pub fn compose(&self, binaries: &Binaries) -> Result<Composed<'_>> {
         self.lay_out(binaries, false)
     }
 
-    fn lay_out(&self, binaries: &Binaries, needs_glibc: bool) -> Result<(ArtifactSpec, Frame<'_>)> {
+    fn lay_out(&self, binaries: &Binaries, needs_glibc: bool) -> Result<Composed<'_>> {
         let (spec, settings) = (&self.platform.artifact, &self.platform.settings);
         let at_table = |error: Error| error.at(self.image.location.clone());
         let accounts = self.accounts(binaries).map_err(at_table)?;
-        let overlay = self.overlay(&accounts, binaries).map_err(at_table)?;
+        let below = self.packages(&accounts, binaries, needs_glibc);
+        let (tree, packages) = below.map_err(at_table)?;
+        let overlay = self.overlay(tree, &accounts, binaries).map_err(at_table)?;
         let mut annotations = self.base.annotations.clone();
         annotations.extend(config::annotations(
             &spec.id,
@@ -115,13 +138,74 @@ impl Composer<'_> {
             annotations,
             owners,
         };
-        Ok((
-            ArtifactSpec {
+        Ok(Composed {
+            spec: ArtifactSpec {
                 entries,
                 ..spec.clone()
             },
             frame,
-        ))
+            packages,
+        })
+    }
+
+    /// The base's tree with the distro's packages in it, and their layer if there are any.
+    fn packages(
+        &self,
+        accounts: &Accounts,
+        binaries: &Binaries,
+        needs_glibc: bool,
+    ) -> Result<(Tree, Option<PackageLayer>)> {
+        let mut overlay = Overlay {
+            tree: self.base.tree.clone(),
+            layer: BTreeMap::new(),
+            binaries,
+        };
+        let Some(supply) = &self.supply else {
+            return Ok((overlay.tree, None));
+        };
+        let packages = supply.choose(&self.libraries(binaries, needs_glibc))?;
+        if packages.is_empty() {
+            return Ok((overlay.tree, None));
+        }
+        supply.install(&packages, &mut overlay, accounts)?;
+        let (entries, owners) = overlay.layer.into_values().unzip();
+        let layer = PackageLayer {
+            spec: ArtifactSpec {
+                entries,
+                ..self.platform.artifact.clone()
+            },
+            owners,
+            unrun_scripts: scripts::unrun(&packages)?,
+        };
+        Ok((overlay.tree, Some(layer)))
+    }
+
+    /// The libraries that the image's own files load, and do not bring along.
+    fn libraries(&self, binaries: &Binaries, needs_glibc: bool) -> BTreeSet<String> {
+        let entries = &self.platform.artifact.entries;
+        let mut sonames = BTreeSet::new();
+        for origin in entries.iter().filter_map(Entry::content) {
+            let is_exempt = matches!(
+                origin,
+                Origin::Disk {
+                    inspect_elf: false,
+                    ..
+                }
+            );
+            match overlay::content(origin, binaries) {
+                Content::Pending if needs_glibc => sonames.extend(["libc.so.6".to_owned()]),
+                // Most files are no programs, and packaging reports one that is damaged.
+                Content::Disk(path) if !is_exempt => {
+                    let elf = Elf::read(&path).ok().flatten();
+                    sonames.extend(elf.into_iter().flat_map(|elf| elf.needs.into_keys()));
+                }
+                _ => {}
+            }
+        }
+        for entry in entries {
+            sonames.remove(entry.path.name());
+        }
+        sonames
     }
 
     /// A package's own /etc/passwd takes the place of the base's.
@@ -151,9 +235,14 @@ impl Composer<'_> {
         )
     }
 
-    fn overlay<'b>(&self, accounts: &Accounts, binaries: &'b Binaries) -> Result<Overlay<'b>> {
+    fn overlay<'b>(
+        &self,
+        tree: Tree,
+        accounts: &Accounts,
+        binaries: &'b Binaries,
+    ) -> Result<Overlay<'b>> {
         let mut overlay = Overlay {
-            tree: self.base.tree.clone(),
+            tree,
             layer: BTreeMap::new(),
             binaries,
         };

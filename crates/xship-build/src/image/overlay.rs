@@ -76,6 +76,20 @@ impl Overlay<'_> {
         self.put(real, entry.kind.clone(), entry.access.clone(), ids)
     }
 
+    /// Adds a distro's entry. As with dpkg, a later file wins, and a folder stays a folder.
+    pub fn install(&mut self, entry: Entry<Origin>, accounts: &Accounts) -> Result<()> {
+        let real = self.tree.place(entry.path.as_str()).unwrap_or_default();
+        let is_taken = match (self.tree.at(&real), &entry.kind) {
+            (Some(node), Kind::Link(_)) => node.is_folder() || self.is_self_link(&entry, &real),
+            (node, _) => node.is_some() && entry.is_folder(),
+        };
+        if is_taken {
+            return Ok(());
+        }
+        self.layer.remove(&real);
+        self.add(&entry, accounts)
+    }
+
     fn is_self_link(&self, entry: &Entry<Origin>, real: &str) -> bool {
         let Kind::Link(target) = &entry.kind else {
             return false;

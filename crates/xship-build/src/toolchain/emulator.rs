@@ -8,9 +8,10 @@ use xship_project::project::{Project, Session};
 
 use super::rust::Rust;
 use super::target_config::TargetConfig;
-use super::{linker, pinned};
+use super::{linker, pinned, sysroot};
+use crate::distro::{Distros, Sysroot};
 
-/// The command that runs the target's programs, unless they are native or Cargo has a runner.
+/// The command that runs the target's programs, unless they need none or Cargo has a runner.
 pub fn runner(
     session: &Session,
     project: &Project,
@@ -18,8 +19,12 @@ pub fn runner(
 ) -> Result<Option<Vec<String>>> {
     let rust = Rust::probe(project.root(), None)?;
     let config = TargetConfig::load(project.root(), &rust, target)?;
-    if config.has_runner() || linker::is_native(&rust, target) {
+    if config.has_runner() {
         return Ok(None);
+    }
+    let sysroot = Sysroot::provide(&Distros::new(session, project), target)?;
+    if linker::is_native(&rust, target) {
+        return Ok(sysroot.as_ref().map(sysroot::native_runner));
     }
     let row = target.arch.row();
     let names = [
@@ -48,11 +53,21 @@ pub fn runner(
             ),
         );
     }
+    let mut qemu = vec![qemu];
+    if let Some(sysroot) = &sysroot {
+        // The loader would otherwise ask this machine's ld.so.cache.
+        let [first, second] = sysroot.library_folders();
+        qemu.extend(["-E".to_owned(), format!("LD_LIBRARY_PATH={first}:{second}")]);
+        if first.join("libc.so.6").exists() {
+            qemu.extend(["-L".to_owned(), sysroot.root.to_string()]);
+            return Ok(Some(qemu));
+        }
+    }
     if target.libc == Libc::Musl || config.cargo.build_variable("QEMU_LD_PREFIX").is_some() {
         // Debian's own C library is for ARMv7, so only here can QEMU be held to ARMv6.
         let processor = ["-cpu", "arm1176"].map(str::to_owned).into_iter();
         let processor = processor.filter(|_| target.arch == Arch::Armv6);
-        return Ok(Some([qemu].into_iter().chain(processor).collect()));
+        return Ok(Some(qemu.into_iter().chain(processor).collect()));
     }
     let libraries = format!("/usr/{}", row.gnu_triple);
     if !Utf8Path::new(&libraries).join("lib/libc.so.6").exists() {
@@ -65,5 +80,6 @@ pub fn runner(
             row.deb
         )));
     }
-    Ok(Some(vec![qemu, "-L".to_owned(), libraries]))
+    qemu.extend(["-L".to_owned(), libraries]);
+    Ok(Some(qemu))
 }

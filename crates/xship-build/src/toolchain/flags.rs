@@ -36,16 +36,18 @@ pub fn remaps(
         .collect()
 }
 
-/// The variables that give the remaps to C and C++ compilers, through the cc crate.
+/// The variables that give the remaps, and a `further` flag, to C and C++ compilers.
 pub fn c_environment(
     config: &CargoConfig,
     target: &Target,
     remaps: &[String],
+    further: Option<String>,
 ) -> BTreeMap<String, String> {
     let mut environment = BTreeMap::new();
     let flags = remaps
         .iter()
-        .map(|remap| format!("-ffile-prefix-map={remap}"));
+        .map(|remap| format!("-ffile-prefix-map={remap}"))
+        .chain(further);
     let needs_quotes = remaps
         .iter()
         .any(|remap| remap.contains(char::is_whitespace));

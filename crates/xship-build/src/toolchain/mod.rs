@@ -8,6 +8,7 @@ mod linker;
 mod portability;
 pub mod rust;
 pub mod stdlib;
+pub mod sysroot;
 mod target_config;
 mod wrapper;
 pub mod zig;
@@ -29,6 +30,7 @@ use xship_project::source::SourceRecord;
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::workspace::lock::{self, Lock};
 
+use crate::distro::{Distros, Sysroot};
 use rust::Rust;
 use stdlib::Std;
 use target_config::TargetConfig;
@@ -145,7 +147,11 @@ pub fn provide_for<'a>(
     arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
     let lock = Lock::read(root).ok();
     let unpacked = SourceRecord::read(root)?;
+    let distros = Distros::new(session, project);
     for (target, (config, cross_gcc), rust) in checked {
+        let Some(sysroot) = problems.record(Sysroot::provide(&distros, target)) else {
+            continue;
+        };
         let Some(std) = problems.record(stdlib::provide(session, &rust, &cache, &target.triple))
         else {
             continue;
@@ -160,27 +166,38 @@ pub fn provide_for<'a>(
         let mut remaps = flags::remaps(root, &folders, &cache.root, &rust);
         remaps.extend(unpacked.iter().flat_map(|it| it.remaps(root)));
         let zig = zig.clone().filter(|_| target.linker == Linker::Zig);
-        let (mut environment, own_environment) =
-            environment(lock.as_ref(), &config.cargo, target, cross_gcc, &remaps);
+        let c_flag = sysroot.as_ref().and_then(|it| sysroot::c_flags(it, target));
+        let (mut environment, own_environment) = environment(
+            lock.as_ref(),
+            &config.cargo,
+            target,
+            cross_gcc,
+            &remaps,
+            c_flag,
+        );
+        let mut for_libraries = std_flags(target, &std);
+        if let Some(sysroot) = &sysroot {
+            environment.extend(sysroot::environment(sysroot, target, &config.cargo));
+            for_libraries.extend(sysroot::rustflags(sysroot, target));
+        }
         if let Some(real) = config.cargo.tool("rustc-wrapper") {
             let real = real.as_std_path();
             environment.extend(wrapper::interpose(real, root, target_dir, &folders)?);
         }
         let host_linker = config.linker().unwrap_or("cc".into());
         let given = |key| config.flags(key).into_iter().map(|flag| flag.text);
-        let for_std = std_flags(target, &std);
         // Cargo's sources of flags exclude each other, so ours carry the user's. rustc takes the
         // last remap that matches, so the user's own come after ours.
         let rustflags = remaps
             .iter()
             .map(|remap| format!("--remap-path-prefix={remap}"))
             .chain(given("rustflags"))
-            .chain(for_std.clone());
+            .chain(for_libraries.clone());
         let toolchain = Toolchain {
             host_linker,
             rustflags: rustflags.collect(),
-            rustdocflags: (!for_std.is_empty())
-                .then(|| given("rustdocflags").chain(for_std).collect()),
+            rustdocflags: (!for_libraries.is_empty())
+                .then(|| given("rustdocflags").chain(for_libraries).collect()),
             own_arguments: flags::unforce(&config.cargo, &own_environment),
             environment,
             own_environment,
@@ -192,6 +209,7 @@ pub fn provide_for<'a>(
             std,
             zig,
         };
+        sysroot::forget_other(sysroot.as_ref(), &toolchain.folder().join(&target.triple))?;
         toolchains.insert(target.id(), toolchain);
     }
     problems.finish().map(|()| toolchains)
@@ -257,9 +275,10 @@ fn environment(
     target: &Target,
     cross_gcc: Option<String>,
     remaps: &[String],
+    c_flag: Option<String>,
 ) -> (BTreeMap<String, String>, BTreeMap<String, String>) {
     let mut shared = target.env.clone();
-    let mut own = flags::c_environment(config, target, remaps);
+    let mut own = flags::c_environment(config, target, remaps, c_flag);
     if target.linker == Linker::Zig {
         shared.extend(flags::for_zigbuild(config));
     }

@@ -13,7 +13,7 @@ use xship_base::process::Call;
 use xship_base::report::Reporter;
 use xship_project::project::{Project, Session};
 
-use super::zig_cc;
+use super::{sysroot, zig_cc};
 
 /// The version for a workspace that does not pin zig.
 const DEFAULT_VERSION: &str = "0.15.2";
@@ -183,6 +183,7 @@ fn run_zig(mut zig: cargo_zigbuild::Zig) -> Result<ExitCode> {
     if let cargo_zigbuild::Zig::Cc { args } | cargo_zigbuild::Zig::Cxx { args } = &mut zig {
         zig_cc::hand_over_host_link(args)?;
         *args = zig_cc::like_gcc(args);
+        sysroot::lead_zig_inside(args);
     }
     zig.execute()
         .map(|()| ExitCode::SUCCESS)
@@ -207,6 +208,7 @@ fn become_cargo(command: CargoCommand, reporter: &dyn Reporter) -> Result<ExitCo
     };
     drop(lock);
     let mut cargo = cargo.map_err(|error| Error::new(format!("cannot set zig up: {error:#}")))?;
+    sysroot::wrap_cmake_toolchain(&mut cargo);
     for name in UNSTABLE {
         match std::env::var_os(name) {
             Some(users_own) => cargo.env(name, users_own),

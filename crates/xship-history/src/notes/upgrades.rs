@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_project::config::distro_lock::DistroLock;
 use xship_project::config::pins::Pins;
 use xship_project::workspace::lock::Lock;
 
@@ -21,7 +22,30 @@ pub struct Upgrade {
 
 type Versions = BTreeMap<String, BTreeSet<String>>;
 
+/// The pins, and then the distros' packages.
 pub fn pins(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
+    let mut all = pinned_versions(repo, range)?;
+    all.extend(compare(
+        repo,
+        range,
+        DistroLock::PATH,
+        |lock: DistroLock| {
+            let mut versions = Versions::new();
+            for ((distro, name, _), version) in lock.versions() {
+                // A rebuild for one architecture has the same source.
+                let rebuilt = version
+                    .rsplit_once("+b")
+                    .filter(|it| it.1.parse::<u32>().is_ok());
+                let known = versions.entry(format!("{name} ({distro})")).or_default();
+                known.insert(rebuilt.map_or(version, |it| it.0).to_owned());
+            }
+            versions
+        },
+    )?);
+    Ok(all)
+}
+
+fn pinned_versions(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
     /// Other keys are left unread: an old commit's need not be today's.
     #[derive(Deserialize)]
     struct Pin {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::version;
 use crate::elf::{Elf, is_glibc};
-use crate::manager::LibraryNeed;
+use crate::manager::{LibraryNeed, Supplier};
 use crate::model::{Op, Relation};
 use crate::package::Package;
 
@@ -61,7 +61,15 @@ pub fn is_common_library(soname: &str) -> bool {
     is_glibc(soname) || DEBIAN_PACKAGES.iter().any(|(name, _)| *name == soname)
 }
 
-pub fn package_for(need: &LibraryNeed) -> Option<Relation> {
+pub fn packages_for(need: &LibraryNeed) -> Option<Vec<Relation>> {
+    match need.supplier {
+        Supplier::Package(terms, imports) => Some(terms.depends(need.soname, imports)),
+        Supplier::Missing if !is_glibc(need.soname) => None,
+        _ => usual_package(need).map(|relation| vec![relation]),
+    }
+}
+
+fn usual_package(need: &LibraryNeed) -> Option<Relation> {
     let at_least = |name, version: &str| Relation::versioned(name, Op::AtLeast, version);
     if is_glibc(need.soname) {
         let oldest = need

@@ -1,5 +1,6 @@
 //! Debian packages and apt repositories.
 
+pub mod apt;
 mod documents;
 mod index;
 mod installer;
@@ -8,6 +9,7 @@ mod listed_relations;
 mod read;
 mod relations;
 mod scripts;
+mod shlibs;
 mod version;
 mod write;
 
@@ -171,7 +173,7 @@ impl PackageManager for Deb {
     }
 
     fn library_needs(&self, _: PackageArch, need: &LibraryNeed) -> Option<Vec<Relation>> {
-        libraries::package_for(need).map(|relation| vec![relation])
+        libraries::packages_for(need)
     }
 
     fn offer_libraries(&self, package: &mut Package, libraries: &[(&str, &Elf)]) {

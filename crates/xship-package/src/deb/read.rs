@@ -37,6 +37,13 @@ pub fn description(path: &Utf8Path) -> Result<Description> {
     with(path, DebFile::describe)
 }
 
+/// The files of the control archive, by name. `control` is always among them.
+pub fn control_files(path: &Utf8Path) -> Result<BTreeMap<String, String>> {
+    with(path, |deb| {
+        deb.describe().map(|_| deb.control_files.clone())
+    })
+}
+
 pub fn members(path: &Utf8Path, visit: Visit) -> Result<()> {
     with(path, |deb| deb.members(visit))
 }

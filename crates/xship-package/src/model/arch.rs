@@ -369,6 +369,8 @@ pub struct Target {
     pub env: BTreeMap<String, String>,
     /// Flags for rustc, after those of Cargo's config.
     pub rustflags: Vec<String>,
+    /// The name of the `[distro]` table that its libraries come from.
+    pub distro: Option<String>,
 }
 
 impl Target {
@@ -383,6 +385,11 @@ impl Target {
         } else {
             format!("[variant.{}]", self.variant)
         }
+    }
+
+    /// The distro that it is compiled against. musl cannot use a distro's libraries.
+    pub fn sysroot_distro(&self) -> Option<&str> {
+        self.distro.as_deref().filter(|_| self.libc != Libc::Musl)
     }
 
     pub fn glibc_floor(&self) -> Option<Glibc> {

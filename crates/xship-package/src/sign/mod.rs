@@ -1,6 +1,7 @@
 //! OpenPGP signatures.
 
 mod choose;
+mod keyring;
 mod leaks;
 mod public;
 mod secret_key;
@@ -12,6 +13,7 @@ use pgp::ser::Serialize;
 use pgp::types::{Password, SigningKey, Timestamp};
 use xship_base::error::{Context, Error, Result};
 
+pub use keyring::Keyring;
 pub use leaks::holds_secret_key;
 pub use public::PublicKey;
 pub use secret_key::{ARMOUR, EXPORT};

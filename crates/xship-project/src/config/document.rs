@@ -183,6 +183,35 @@ impl<'de> Deserialize<'de> for Scalar {
     }
 }
 
+/// A list of strings that may be written as its only one.
+#[derive(Clone, Debug)]
+pub struct OneOrMany(pub Vec<Text>);
+
+impl<'de> Deserialize<'de> for OneOrMany {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let spanned = Spanned::<StringOr<Vec<Text>>>::deserialize(deserializer)?;
+        let span = spanned.span();
+        Ok(Self(match spanned.into_inner() {
+            StringOr::String(text) => vec![Text(Spanned::new(span, text))],
+            StringOr::Table(texts) => texts,
+        }))
+    }
+}
+
+impl JsonSchema for OneOrMany {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "OneOrMany".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Short::<Vec<Text>>::json_schema(generator)
+    }
+}
+
 /// A table that may be written as its one main string: `"x"` for `{ name = "x" }`.
 #[derive(Clone, Debug)]
 pub struct Short<T>(pub T);
@@ -231,6 +260,14 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for StringOr<T> {
 
             fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
                 Ok(StringOr::String(text.to_owned()))
+            }
+
+            fn visit_seq<A: serde::de::SeqAccess<'de>>(
+                self,
+                items: A,
+            ) -> Result<Self::Value, A::Error> {
+                T::deserialize(serde::de::value::SeqAccessDeserializer::new(items))
+                    .map(StringOr::Table)
             }
 
             fn visit_map<A: serde::de::MapAccess<'de>>(

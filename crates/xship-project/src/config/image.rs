@@ -19,6 +19,10 @@ pub struct Image {
     /// `scratch` (the default), `oci:FOLDER[:TAG]`, `oci-archive:FILE[:TAG]` or
     /// `NAME@sha256:DIGEST`.
     pub base: Option<Text>,
+    /// The distro's packages to add, with all that they need.
+    pub install: Vec<Text>,
+    /// Where `install` and the programs' libraries come from. Default: the build's.
+    pub distro: Option<Text>,
     /// The build that its programs come from. Default: `default`.
     pub variant: Option<Text>,
     /// A subset of that build's.

@@ -4,6 +4,8 @@
 
 pub mod ci;
 pub mod diff;
+pub mod distro;
+pub mod distro_lock;
 mod document;
 mod entries;
 pub mod generate;
@@ -25,7 +27,7 @@ use xship_base::git::TagPattern;
 use xship_base::template;
 use xship_package::model::Variant;
 
-pub use document::{Document, Origins, Root, Scalar, Short, Text};
+pub use document::{Document, OneOrMany, Origins, Root, Scalar, Short, Text};
 
 /// What a workspace ships, and how.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -43,6 +45,9 @@ pub struct Config {
     /// Further builds, by name, beside the one named `default`.
     #[serde(default)]
     pub variant: BTreeMap<Text, release::VariantSettings>,
+    /// Where C libraries and the packages in images come from, by name.
+    #[serde(default)]
+    pub distro: BTreeMap<Text, distro::Distro>,
     /// The packages, by name. Default: one for each binary crate but the xtask.
     #[serde(default)]
     pub package: BTreeMap<Text, package::Package>,

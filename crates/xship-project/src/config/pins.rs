@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Root, Text};
+use super::{OneOrMany, Root, Short, Text};
 
 /// The one top-level key that is not a pin.
 const IMAGE_FILES: &str = "image-files";
@@ -31,13 +31,44 @@ impl Pins {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Pin {
     /// The pinned version.
     pub version: Text,
     /// The other places that name this version.
     #[serde(default)]
     pub refs: Vec<Ref>,
+    /// Where to fetch `{{ downloads.NAME }}`. It may hold `{{ version }}` and `{{ arch }}`. A list
+    /// is tried in order.
+    pub url: Option<OneOrMany>,
+    /// The address's own name for an architecture, where it differs from xship's.
+    #[serde(default)]
+    pub arch_names: BTreeMap<Text, Text>,
+    /// Whether the download is a tar or zip archive to unpack. Default: false.
+    #[serde(default)]
+    pub unpack: bool,
+    /// The download's SHA-256, or a table of them by architecture. `xship lock` records it.
+    pub sha256: Option<Short<Checksums>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(from = "BTreeMap<Text, Text>")]
+#[schemars(inline)]
+pub enum Checksums {
+    One(Text),
+    ByArch(BTreeMap<Text, Text>),
+}
+
+impl From<Text> for Checksums {
+    fn from(text: Text) -> Self {
+        Self::One(text)
+    }
+}
+
+impl From<BTreeMap<Text, Text>> for Checksums {
+    fn from(table: BTreeMap<Text, Text>) -> Self {
+        Self::ByArch(table)
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

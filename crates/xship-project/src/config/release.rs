@@ -33,8 +33,11 @@ pub struct Release {
     pub compression: Option<Text>,
     /// zig (the default), or system: cc, Debian's cross gcc, or the linker in .cargo/config.toml.
     pub linker: Option<Text>,
-    /// The oldest glibc to run on. Default: 2.28 with zig, and no limit with the system linker.
+    /// The oldest glibc to run on. Default: with zig, 2.28 or what the distro's libraries need;
+    /// with the system linker, no limit.
     pub glibc: Option<Text>,
+    /// The `[distro]` table that C libraries and the packages in images come from.
+    pub distro: Option<Text>,
     /// Commands that make or fetch files to package, each a program and its arguments.
     #[serde(default)]
     pub prepare: Vec<Vec<Text>>,
@@ -73,6 +76,8 @@ build_tables! {
         linker: Option<Text>,
         /// Overrides `release.glibc`.
         glibc: Option<Text>,
+        /// Overrides `release.distro`. An empty string means none.
+        distro: Option<Text>,
         /// The Rust target, or `musl` for this architecture's static one.
         target: Option<Text>,
         /// The rustup toolchain to compile with.

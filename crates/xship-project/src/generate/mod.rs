@@ -72,9 +72,21 @@ pub fn check_all(session: &Session, project: &Project, mut problems: Problems) -
     Outcome::settle(project, Mode::Check, changes, problems)
 }
 
+/// Gives each file its text, or changes none. Returns the paths of those that changed.
+pub fn write_all(project: &Project, texts: Vec<(Utf8PathBuf, String)>) -> Result<Vec<String>> {
+    let mut changes = Vec::new();
+    for (path, text) in texts {
+        changes.extend(sync::file(project.root(), Step::Pins, &path, text.into())?);
+    }
+    sync::apply(project.root(), &changes)?;
+    Ok(changes.iter().map(|it| it.path.to_string()).collect())
+}
+
 /// Runs every step, and returns the paths that changed, from the workspace root.
 pub fn regenerate(session: &Session, project: &Project) -> Result<Vec<Utf8PathBuf>> {
     let _lock = lock(session, &project.workspace)?;
+    // Like a pin, a locked version is a decision, which only a person may change.
+    crate::plan::check_lock(project)?;
     let options = codegen::Options {
         trusts_index: true,
         ..Default::default()

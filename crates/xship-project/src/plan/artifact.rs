@@ -70,6 +70,8 @@ pub struct Platform {
     pub artifact: ArtifactSpec,
     pub settings: Image,
     pub users: Vec<User>,
+    /// The distro that it takes packages from.
+    pub distro: Option<String>,
 }
 
 /// Where a file's bytes come from.

@@ -12,6 +12,7 @@ mod documents;
 mod images;
 mod layout;
 mod lifecycle;
+mod locked;
 mod member;
 mod members;
 mod own_scripts;
@@ -46,6 +47,7 @@ use xship_package::model::{Arch, BuildId, Compression, Format, PackageArch, Targ
 pub use artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Planned, Platform};
 pub use builds::{Build, Symbols};
 pub use changelog::changelogs;
+pub use locked::{check_lock, every_build, images_with_installs, wanted};
 pub use members::crates_of;
 pub use request::Request;
 pub use secrets::Secrets;
@@ -53,6 +55,7 @@ pub use spec::Asked;
 pub use version::version_to_bump;
 
 use crate::import::Severity;
+use crate::locked::downloads::DownloadId;
 use crate::project::Project;
 use scope::{Planner, Scope};
 use settings::{Prepare, Settings};
@@ -76,6 +79,10 @@ pub struct Plan {
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
     pub uncommitted: Vec<Utf8PathBuf>,
+    /// The pinned downloads that it names.
+    pub downloads: BTreeSet<DownloadId>,
+    /// Whether missing sources were passed over, as `prepare` or a download may yet bring them.
+    pub is_provisional: bool,
     pub secrets: Secrets,
     pub warnings: Option<Error>,
 }
@@ -126,7 +133,8 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         .or_else(|| Some(members.first()?.name.to_string()))
         .unwrap_or_default();
     let prepare = settings.prepare(&planner, &name, &version);
-    let pending = !project.config.release.prepare.is_empty() && !request.prepared;
+    let waits = !project.config.release.prepare.is_empty() || locked::names_downloads(project);
+    let pending = waits && !request.prepared;
 
     let images = images::choose(&planner, &members, &selected, request);
     let (mut asked, mut tarball_names) = (BTreeMap::new(), tarballs::Taken::default());
@@ -205,6 +213,7 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
     }
 
     let uncommitted = planner.sources.take_uncommitted();
+    let downloads = planner.downloads.take();
     let (stamp, secrets, errors, warnings) = planner.finish();
     if let Err(error) = errors.finish() {
         problems.push(error.map_text(|text| secrets.redact(text)));
@@ -226,6 +235,8 @@ pub fn make(project: &Project, stamp: Stamp, request: &Request, problems: &mut P
         builds,
         artifacts,
         uncommitted,
+        downloads,
+        is_provisional: pending,
         secrets,
         warnings,
     }

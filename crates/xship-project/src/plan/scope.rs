@@ -1,7 +1,7 @@
 //! The values of `{{ names }}`, and the one way from a config string to a typed value.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ use super::request::Request;
 use super::secrets::Secrets;
 use super::sources::Sources;
 use crate::config::{Scalar, Text};
+use crate::locked::downloads::{Download, DownloadId};
 use crate::project::Project;
 use crate::signing::environment;
 
@@ -32,6 +33,8 @@ pub struct Planner<'a> {
     pub project: &'a Project,
     pub stamp: Stamp,
     pub sources: Sources<'a>,
+    /// The downloads that have been named so far.
+    pub downloads: RefCell<BTreeSet<DownloadId>>,
     /// Whether `env.*` may be unset, as in a CI job with no secrets.
     env_is_optional: bool,
     /// A variable to take for unset, to see what depends on it.
@@ -58,6 +61,7 @@ impl<'a> Planner<'a> {
             project,
             stamp,
             sources,
+            downloads: RefCell::default(),
             env_is_optional: false,
             withheld: None,
             errors: RefCell::default(),
@@ -246,6 +250,7 @@ impl<'a> Scope<'a> {
                 .map(|text| self.var(var, text))
                 .transpose()?,
             Some(("env", variable)) => Some(self.env(variable)?),
+            Some(("downloads", pin)) => Some(self.download(pin)?),
             Some(("pins", pin)) => pins
                 .version(pin)
                 .or_else(|| pins.version(pin.strip_suffix(".version")?))
@@ -274,6 +279,13 @@ impl<'a> Scope<'a> {
                 plain.chain(vars).chain(pins).chain(packages),
             )
         })
+    }
+
+    fn download(&self, pin: &str) -> Result<String> {
+        let arch = self.values.get("arch").and_then(|arch| arch.parse().ok());
+        let download = Download::find(self.planner.project, pin, arch)?;
+        self.planner.downloads.borrow_mut().insert(download.id());
+        Ok(download.path()?.into_string())
     }
 
     fn env(&self, variable: &str) -> Result<String> {

@@ -14,6 +14,7 @@ use xship_package::sign;
 
 use super::artifact::Origin;
 use crate::generate::translations::compiled_catalogues;
+use crate::locked::downloads;
 use crate::project::Project;
 
 /// A domain's .mo files, each with the path that gettext looks for it at.
@@ -45,9 +46,10 @@ impl<'a> Sources<'a> {
             .sign
             .as_ref()
             .map(|_| sign::holds_secret_key as SecretTest);
+        let downloads = downloads::folder().ok();
         Self {
             project,
-            lister: Lister::new(root, worktree, &outputs, is_secret),
+            lister: Lister::new(root, worktree, &outputs, downloads.as_deref(), is_secret),
             uncommitted: RefCell::default(),
             catalogues: RefCell::default(),
             listings: RefCell::default(),

@@ -39,6 +39,8 @@ pub fn read(
         }
         needless_glibc = table.glibc.as_ref().or(needless_glibc);
     }
+    let distro = key(|table| &table.distro).or(config.release.distro.as_ref());
+    let distro = distro.and_then(|text| distro_named(&scope, text)?);
     let libc = if triple.contains("-musl") {
         if let Some(text) = needless_glibc {
             let error = Error::new("a musl target uses no glibc");
@@ -48,7 +50,8 @@ pub fn read(
     } else {
         let text = key(|table| &table.glibc).or(config.release.glibc.as_ref());
         let floor = text.and_then(|text| scope.parse(text, |text| floor(id, text)));
-        Libc::Glibc(floor.or((linker == Linker::Zig).then_some(Glibc::DEFAULT)))
+        let usual = || needed_glibc(planner, distro.as_deref(), arch).unwrap_or(Glibc::DEFAULT);
+        Libc::Glibc(floor.or_else(|| (linker == Linker::Zig).then(usual)))
     };
     let scope = scope.with("target", triple);
     let rustflags = variant_table.iter().flat_map(|table| &table.rustflags);
@@ -58,6 +61,7 @@ pub fn read(
         triple: triple.to_owned(),
         libc,
         linker,
+        distro,
         toolchain: key(|table| &table.toolchain).and_then(|text| scope.text(text)),
         env: environment(&scope, if wanted { &tables } else { &[] }),
         rustflags: rustflags
@@ -66,6 +70,25 @@ pub fn read(
             .flatten()
             .collect(),
     }
+}
+
+/// The inner `None` is for an empty string, which names no distro.
+pub fn distro_named(scope: &Scope, text: &Text) -> Option<Option<String>> {
+    let known = &scope.planner.project.config.distro;
+    scope.parse(text, |name| match name {
+        "" => Ok(None),
+        _ if known.contains_key(name) => Ok(Some(name.to_owned())),
+        _ if known.is_empty() => Err(Error::new(format!("unknown distro `{name}`"))
+            .help(format!("add a table [distro.{name}] with its `sources`"))),
+        _ => Err(Error::unknown("distro", name, known.keys())),
+    })
+}
+
+/// What the lock says that the distro's libraries need. A lock that is wrong is reported elsewhere.
+fn needed_glibc(planner: &Planner, distro: Option<&str>, arch: Arch) -> Option<Glibc> {
+    let (distro, lock) = (distro?, planner.project.distro_lock().ok()?);
+    let floor: Glibc = lock.selection(distro, arch)?.glibc.as_ref()?.parse().ok()?;
+    Some(floor.max(arch.row().oldest_glibc))
 }
 
 fn environment(scope: &Scope, tables: &[&ArchSettings]) -> BTreeMap<String, String> {

@@ -100,6 +100,7 @@ fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> P
         record.restore(&mut stamp);
     }
     let plan = plan::make(project, stamp, request, problems);
+    problems.record(plan::check_lock(project));
     let mut seen = BTreeSet::new();
     for spec in plan.packages() {
         let sh_is_bash = spec

@@ -52,6 +52,7 @@ pub fn run(session: &Session) -> Result<Outcome> {
 
     let (alias, command) = alias::plan(&workspace)?;
     let mut project = Project {
+        distro_lock: Default::default(),
         config: Document::parse(Source::new(name, ""), &mut Problems::default())?,
         pins: Document::parse(Source::new(Pins::PATH, ""), &mut Problems::default())?,
         imported: false,

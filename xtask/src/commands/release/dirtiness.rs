@@ -96,7 +96,10 @@ impl<'a> Watch<'a> {
         let Project {
             workspace, config, ..
         } = self.project;
-        let settings = SETTINGS.into_iter().chain([config.source.name.as_str()]);
+        let lock = self.project.distro_lock_path();
+        let settings = SETTINGS
+            .into_iter()
+            .chain([config.source.name.as_str(), lock.as_str()]);
         let settings = settings.filter_map(|path| real(&workspace.root.join(path)));
         let target = real(&workspace.target_dir);
         let is_new = |path: &Utf8PathBuf| {

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use semver::Version;
+use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::git::Git;
 use xship_build::assemble::Binaries;
-use xship_build::image::{Composer, Foundation};
+use xship_build::distro::Distros;
+use xship_build::image::{Composed, Composer, Foundation, Supply};
 use xship_build::toolchain::Toolchain;
 use xship_package::model::{Arch, BuildId, Identity, Libc, PackageArch};
-use xship_package::oci::{Archive, Image, Layout};
-use xship_project::plan::{ArtifactSpec, Plan, Planned};
+use xship_package::oci::{Archive, Frame, Image, Layout};
+use xship_project::plan::{ArtifactSpec, Origin, Plan, Planned};
 use xship_project::preflight;
 use xship_project::project::{Project, Session};
 
@@ -38,6 +40,7 @@ impl<'a> Images<'a> {
         session: &Session,
         project: &Project,
         plan: &'a Plan,
+        distros: &Distros,
         toolchains: &BTreeMap<BuildId, Toolchain>,
     ) -> Result<Self> {
         let mut all: BTreeMap<&str, Gathering> = BTreeMap::new();
@@ -56,7 +59,14 @@ impl<'a> Images<'a> {
             else {
                 continue;
             };
+            let name = spec.id.name.as_str();
+            let load = |distro| Supply::load(distros, distro, arch, name, &base.tree);
+            let supply = platform.distro.as_deref().map(load).transpose();
+            let Some(supply) = problems.record(supply) else {
+                continue;
+            };
             let composer = Composer {
+                supply,
                 platform,
                 image,
                 base,
@@ -150,7 +160,11 @@ fn build(
         reporter,
         ..
     } = writer;
-    let (spec, frame) = composer.compose(binaries)?;
+    let Composed {
+        spec,
+        frame,
+        packages,
+    } = composer.compose(binaries)?;
     let package = assembler.files(&spec, binaries)?;
     let recipe = Recipe::of(&package, spec.compression)
         .with("its base", &frame.base.map(|base| base.manifest.digest()))
@@ -158,6 +172,20 @@ fn build(
             "its settings",
             &(&frame.process, &frame.annotations, &frame.owners),
         );
+    // A path in the cache names its package's digest, so these files need not be read to tell.
+    let sources = packages.iter().flat_map(|layer| &layer.spec.entries);
+    let sources: String = sources
+        .filter_map(|entry| match entry.content()? {
+            Origin::Disk { path, .. } => Some(path.to_string()),
+            Origin::Bytes(bytes) => Some(hash_bytes(bytes)),
+            _ => None,
+        })
+        .collect();
+    let owners = packages.as_ref().map(|layer| &layer.owners);
+    let recipe = recipe.with(
+        "its distro's packages",
+        &(hash_bytes(sources.as_bytes()), owners),
+    );
     let key = format!("{}#{}", spec.path, frame.arch);
     let shown = format!("the image {} for {}", spec.id.name, frame.arch);
     let find = |digest: &str| {
@@ -167,8 +195,32 @@ fn build(
     };
     recipes.reusable(&key, &recipe, find).or_else(|reason| {
         reporter.detail("Writing", format!("{shown}: {reason}"));
-        let image = Image::build(&frame, &package, spec.compression, assembler.store)
-            .context(|| format!("cannot build {shown}"))?;
+        let write = |frame: &Frame, package: &_| {
+            Image::build(frame, package, spec.compression, assembler.store)
+                .context(|| format!("cannot build {shown}"))
+        };
+        let mut below = None;
+        if let Some(layer) = packages {
+            if !layer.unrun_scripts.is_empty() {
+                let names = layer.unrun_scripts.join(", ");
+                reporter.status(
+                    "Skipping",
+                    format!("the install scripts of {names} in {shown}"),
+                );
+            }
+            let mut files = assembler.files(&layer.spec, binaries)?;
+            // With no date in it, releases share this layer until the lock changes.
+            files.time = 0;
+            let frame = Frame {
+                process: frame.process.clone(),
+                annotations: frame.annotations.clone(),
+                owners: layer.owners,
+                ..frame
+            };
+            below = Some(write(&frame, &files)?);
+        }
+        let base = below.as_ref().or(frame.base);
+        let image = write(&Frame { base, ..frame }, &package)?;
         recipes.note(&key, recipe, image.manifest.digest());
         Ok(image)
     })

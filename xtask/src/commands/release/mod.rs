@@ -17,9 +17,11 @@ use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files::{self, FolderLock};
 use xship_build::assemble::{Assembler, Binaries};
 use xship_build::compile;
+use xship_build::distro::Distros;
 use xship_build::toolchain::{self, Toolchain};
 use xship_package::model::{BuildId, Format};
 use xship_package::payload::Store;
+use xship_project::locked::downloads;
 use xship_project::plan::{Plan, Planned, Request, Symbols};
 use xship_project::project::{Project, Session};
 use xship_project::{generate, preflight};
@@ -70,8 +72,9 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     let scratch = project.workspace.scratch_dir().join("release");
     let _lock = FolderLock::acquire(&scratch, reporter)?;
     let prepared_since = (!plan.prepare.is_empty()).then(SystemTime::now);
-    if prepared_since.is_some() {
+    if plan.is_provisional {
         let _timer = reporter.time("Prepare");
+        downloads::provide(session, &project, &plan.downloads)?;
         prepare::run(session, &project, &plan)?;
         options.request.prepared = true;
         plan = preflight::replan(&project, &mut options.request)?;
@@ -117,7 +120,9 @@ fn make(
     let reporter = session.reporter;
     // Never freed, for the same reason as the plan.
     let store = std::mem::ManuallyDrop::new(Store::new(scratch)?);
+    let distros = Distros::new(session, project);
     let assembler = Assembler {
+        distros: &distros,
         plan,
         root: project.root(),
         store: &store,
@@ -147,7 +152,7 @@ fn make(
         reporter,
     )?;
     let toolchains = toolchains(session, project, plan, scratch)?;
-    let images = Images::prepare(session, project, plan, &toolchains)?;
+    let images = Images::prepare(session, project, plan, &distros, &toolchains)?;
 
     let stage = scratch.join("stage");
     if stage.exists() {
@@ -163,7 +168,7 @@ fn make(
             reporter,
         },
         images: &images,
-        sboms: &Sboms::new(project, plan, &toolchains, session.offline),
+        sboms: &Sboms::new(project, plan, &distros, &toolchains, session.offline),
         signing,
         source: SourceTarball {
             scratch,

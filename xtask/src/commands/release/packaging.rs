@@ -158,9 +158,9 @@ impl Packaging<'_> {
                 })
             }
             Planned::Sbom(_) => {
-                let text = self
-                    .sboms
-                    .describe(spec, &assembler.files(spec, binaries)?)?;
+                let text =
+                    self.sboms
+                        .describe(spec, &assembler.files(spec, binaries)?, binaries)?;
                 write(Recipe::new().with("what it lists", &text), &|out| {
                     out.write_all(text.as_bytes())
                 })

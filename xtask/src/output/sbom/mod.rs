@@ -1,18 +1,24 @@
 //! A CycloneDX 1.6 bill of materials for one package and build.
 
 mod crates;
+mod distro;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use camino::Utf8Path;
 use serde_json::{Value, json};
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Error, Result};
+use xship_build::assemble::Binaries;
+use xship_build::distro::{Distros, Unpacked};
 use xship_build::toolchain::Toolchain;
-use xship_package::Package;
+use xship_package::elf::Elf;
 use xship_package::model::{BuildId, spdx};
 use xship_package::oci::config::timestamp;
-use xship_project::plan::{ArtifactSpec, Origin, Plan};
+use xship_package::{Package, apt};
+use xship_project::config::distro_lock::Selection;
+use xship_project::plan::{self, ArtifactSpec, Origin, Plan};
 use xship_project::project::Project;
 use xship_project::workspace;
 
@@ -24,6 +30,7 @@ const STD: &str = "rust-std";
 pub struct Sboms<'a> {
     project: &'a Project,
     plan: &'a Plan,
+    distros: &'a Distros<'a>,
     toolchains: &'a BTreeMap<BuildId, Toolchain>,
     offline: bool,
     /// For each of the plan's builds, asked of Cargo when it is first wanted.
@@ -41,12 +48,14 @@ impl<'a> Sboms<'a> {
     pub fn new(
         project: &'a Project,
         plan: &'a Plan,
+        distros: &'a Distros<'a>,
         toolchains: &'a BTreeMap<BuildId, Toolchain>,
         offline: bool,
     ) -> Self {
         Self {
             project,
             plan,
+            distros,
             toolchains,
             offline,
             graphs: plan.builds.iter().map(|_| OnceLock::new()).collect(),
@@ -54,7 +63,12 @@ impl<'a> Sboms<'a> {
     }
 
     /// `package` is what `spec` was assembled into.
-    pub fn describe(&self, spec: &ArtifactSpec, package: &Package) -> Result<String> {
+    pub fn describe(
+        &self,
+        spec: &ArtifactSpec,
+        package: &Package,
+        binaries: &Binaries,
+    ) -> Result<String> {
         let mut bill = Bill::default();
         bill.needs.entry(ROOT.to_owned()).or_default();
         for (planned, entry) in spec.entries.iter().zip(&package.entries) {
@@ -66,8 +80,11 @@ impl<'a> Sboms<'a> {
                 let file = json!({ "type": "file", "name": entry.path, "hashes": hashes });
                 bill.add(ROOT, &program, file);
                 self.add_linked(&mut bill, &program, *build, bin)?;
+                let path = &binaries[&(*build, bin.clone())].path;
+                self.add_libraries(&mut bill, &program, *build, path)?;
             }
         }
+        self.add_installed(&mut bill, spec)?;
         let Package { id, meta, time, .. } = package;
         let [name, version] =
             [id.name.to_string(), id.version.semver.to_string()].map(|it| encode(&it));
@@ -114,6 +131,67 @@ impl<'a> Sboms<'a> {
         }
         document["serialNumber"] = json!(serial_number(&document));
         Ok(format!("{document:#}\n"))
+    }
+
+    /// The packages whose libraries a program loads, and those that `build` names, from which it
+    /// may have taken headers or static libraries.
+    fn add_libraries(
+        &self,
+        bill: &mut Bill,
+        program: &str,
+        build: usize,
+        path: &Utf8Path,
+    ) -> Result<()> {
+        let target = &self.plan.targets[&self.plan.builds[build].id()];
+        let Some(name) = target.sysroot_distro() else {
+            return Ok(());
+        };
+        let set = self.distros.packages(name, target.arch, Selection::BUILD)?;
+        let sonames = Elf::read(path)?.unwrap_or_default().needs;
+        let mut all = set.closure(sonames.keys().map(|it| &**it), |_| false);
+        let selection = self.distros.selection(name, target.arch)?;
+        for asked in selection.asked.get(Selection::BUILD).into_iter().flatten() {
+            all.extend(
+                selection
+                    .meeting(&apt::parse_request(asked)?)
+                    .and_then(|it| set.get(it)),
+            );
+        }
+        self.add_packages(bill, program, name, all, None)
+    }
+
+    /// What `install` brings to the images that list this package.
+    fn add_installed(&self, bill: &mut Bill, spec: &ArtifactSpec) -> Result<()> {
+        let Some(target) = spec.id.build().map(|id| &self.plan.targets[&id]) else {
+            return Ok(());
+        };
+        for (image, name) in plan::images_with_installs(self.project, &spec.id.name, target) {
+            let set = self
+                .distros
+                .packages(&name, target.arch, &Selection::image_use(&image))?;
+            self.add_packages(bill, ROOT, &name, set.iter().collect(), Some(&image))?;
+        }
+        Ok(())
+    }
+
+    fn add_packages(
+        &self,
+        bill: &mut Bill,
+        user: &str,
+        distro: &str,
+        packages: Vec<&Unpacked>,
+        image: Option<&str>,
+    ) -> Result<()> {
+        let system = self.distros.system(distro)?;
+        for package in packages {
+            let (purl, mut value) = distro::component(package, &system, encode)?;
+            value["hashes"] = hashes(&package.locked.sha256);
+            if let Some(image) = image {
+                value["properties"] = json!([{ "name": "xship:image", "value": image }]);
+            }
+            bill.add(user, &purl, value);
+        }
+        Ok(())
     }
 
     fn add_linked(&self, bill: &mut Bill, program: &str, index: usize, bin: &str) -> Result<()> {

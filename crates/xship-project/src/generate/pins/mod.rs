@@ -44,7 +44,14 @@ pub(super) fn changes(project: &Project, problems: &mut Problems) -> Vec<Change>
 }
 
 /// Moves one pin, in build/pins.toml and at each of its mentions, or changes nothing.
-pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
+///
+/// `record` gets the new version and the file's new text, and may add checksums to that.
+pub fn set(
+    project: &Project,
+    name: &str,
+    version: &str,
+    record: impl FnOnce(&str, String) -> Result<String>,
+) -> Result<Outcome> {
     let (name, pin) = find(project, name)?;
     let version = Version::parse(version)?.replacing(&pin.version);
     let mut problems = Problems::default();
@@ -92,6 +99,9 @@ pub fn set(project: &Project, name: &str, version: &str) -> Result<Outcome> {
         };
         let value = format!("{quote}{new}{quote}");
         text.replace_range(mark + at.span.start..mark + at.span.end, &value);
+    }
+    if problems.is_empty() {
+        text = record(&new, text)?;
     }
     changes.extend(sync::file(
         project.root(),

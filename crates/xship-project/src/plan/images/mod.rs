@@ -14,6 +14,7 @@ use xship_package::model::{Arch, Entry, Identity, InstallPath, Kind, PackageArch
 pub use chosen::{Chosen, choose};
 
 use super::artifact::{ArtifactSpec, ImageSpec, Origin, PackageSpec, Platform};
+use super::locked::image_distro;
 use super::member::{Member, Share};
 use super::scope::{Planner, Scope};
 use super::spec::Context;
@@ -110,8 +111,11 @@ impl Chosen<'_> {
             arch: PackageArch::One(arch),
             ..first.id.clone()
         };
+        let target = &context.variant.targets[&arch];
+        let scope = Scope::new(context.planner).with_target(target);
         Platform {
             arch,
+            distro: image_distro(&scope, self.table, target),
             settings: settings::read(context, self, &id, arch, first),
             users: parts
                 .iter()

@@ -1,0 +1,93 @@
+//! Times `lock` beside `apt-get update`, and what a distro adds to an unchanged release.
+//!
+//! Run it with `cargo bench --bench distro` on Debian. It copies the indexes of bookworm's `main`,
+//! and the packages that it locks, from the mirror that XSHIP_BENCH_MIRROR names.
+
+#[allow(dead_code)]
+#[path = "../tests/it/support/mod.rs"]
+mod support;
+
+use support::{Folder, Run, XSHIP};
+
+const ARCHES: [&str; 4] = ["amd64", "armhf", "arm64", "ppc64el"];
+const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+
+fn main() {
+    let remote = std::env::var("XSHIP_BENCH_MIRROR").expect("set XSHIP_BENCH_MIRROR");
+    let (mirror, folder) = (Folder::new(), Folder::workspace());
+    let copy = |path: &str| {
+        let line = format!("curl -fsSL --create-dirs -o {path} {remote}/{path}");
+        mirror.run(&line).ok();
+    };
+    copy("dists/bookworm/InRelease");
+    for arch in ARCHES {
+        copy(&format!("dists/bookworm/main/binary-{arch}/Packages.xz"));
+    }
+    let local = format!("file:{}", mirror.path);
+    folder.config(&config(&format!("['{local}', '{remote}']"), "deb"));
+    folder.xship("lock").ok();
+    let lock = folder.read("build/distro.lock");
+    let paths = lock.split("path = \"").skip(1);
+    let paths: std::collections::BTreeSet<_> = paths.flat_map(|it| it.split('"').next()).collect();
+    paths.into_iter().for_each(copy);
+    let url = format!("'{local}'");
+
+    println!("{:<36} {:>7} {:>7} {:>6}", "", "wall s", "CPU s", "MiB");
+    folder.config(&config(&url, "deb"));
+    let cold = format!("rm -rf cache build/distro.lock; XSHIP_CACHE_DIR=cache {XSHIP} lock");
+    measure(&folder, "xship lock, cold cache", &cold);
+    let source = format!("arch={} signed-by={KEYRING}", ARCHES.join(","));
+    let source = format!("deb [{source}] {local} bookworm main\n");
+    folder.write("apt/etc/apt/sources.list", source);
+    let settings = format!(
+        "Dir \"{}/apt\"; Dir::State::status \"/dev/null\"; APT::Sandbox::User \"root\";\n\
+         Acquire::Languages \"none\"; APT::Architectures \"{}\";",
+        folder.path,
+        ARCHES.join(",")
+    );
+    folder.write("apt.conf", settings);
+    let update = "rm -rf apt/var; mkdir -p apt/var/lib/apt/lists/partial apt/var/cache/apt; \
+                  APT_CONFIG=apt.conf apt-get update";
+    measure(&folder, "apt-get update", update);
+
+    let plain = "[release]\narches = ['amd64', 'arm64']\nformats = ['deb']";
+    for (name, text) in [
+        ("no distro", plain.to_owned()),
+        ("a distro", for_two(config(&url, "deb"))),
+        ("a distro and images", for_two(config(&url, "deb', 'oci"))),
+    ] {
+        folder.config(&text).xship("lock").ok();
+        folder.xship("release").ok();
+        let name = format!("unchanged release, {name}");
+        measure(&folder, &name, &format!("{XSHIP} release"));
+    }
+}
+
+/// Rust's standard library need not be built for these two.
+fn for_two(config: String) -> String {
+    config.replace("[release]", "[release]\narches = ['amd64', 'arm64']")
+}
+
+fn config(url: &str, formats: &str) -> String {
+    format!(
+        "[release]\ndistro = 'bookworm'\nformats = ['{formats}']\n\
+         [distro.bookworm]\nbuild = ['libseccomp-dev', 'libssl-dev']\n\
+         sources = [{{ url = {url}, suites = ['bookworm'], keyring = '{KEYRING}' }}]\n\
+         [image.demo]\ninstall = ['ca-certificates']"
+    )
+}
+
+/// Prints the median of three runs, by processor time.
+fn measure(folder: &Folder, name: &str, script: &str) {
+    let mut runs = [(); 3].map(|()| {
+        let mut command = folder.command("/usr/bin/time");
+        command.args(["-o", "times", "-f", "%e %U %S %M", "sh", "-ec", script]);
+        command.outcome().ok();
+        let text = folder.read("times");
+        let numbers: Vec<f64> = text.split_whitespace().flat_map(str::parse).collect();
+        (numbers[0], numbers[1] + numbers[2], numbers[3] / 1024.0)
+    });
+    runs.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let (wall, processor, memory) = runs[1];
+    println!("{name:<36} {wall:>7.2} {processor:>7.2} {memory:>6.0}");
+}
