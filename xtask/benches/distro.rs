@@ -33,22 +33,15 @@ fn main() {
     let url = format!("'{local}'");
 
     println!("{:<36} {:>7} {:>7} {:>6}", "", "wall s", "CPU s", "MiB");
-    folder.config(&config(&url, "deb"));
-    let cold = format!("rm -rf cache build/distro.lock; XSHIP_CACHE_DIR=cache {XSHIP} lock");
-    measure(&folder, "xship lock, cold cache", &cold);
-    let source = format!("arch={} signed-by={KEYRING}", ARCHES.join(","));
-    let source = format!("deb [{source}] {local} bookworm main\n");
-    folder.write("apt/etc/apt/sources.list", source);
-    let settings = format!(
-        "Dir \"{}/apt\"; Dir::State::status \"/dev/null\"; APT::Sandbox::User \"root\";\n\
-         Acquire::Languages \"none\"; APT::Architectures \"{}\";",
-        folder.path,
-        ARCHES.join(",")
+    lock_beside_apt(&folder, &local, KEYRING, "main");
+    let larger = ten_times(&mirror);
+    let keyring = larger.join("key.gpg");
+    lock_beside_apt(
+        &folder,
+        &format!("file:{}", larger.path),
+        keyring.as_str(),
+        "ten times main",
     );
-    folder.write("apt.conf", settings);
-    let update = "rm -rf apt/var; mkdir -p apt/var/lib/apt/lists/partial apt/var/cache/apt; \
-                  APT_CONFIG=apt.conf apt-get update";
-    measure(&folder, "apt-get update", update);
 
     let plain = "[release]\narches = ['amd64', 'arm64']\nformats = ['deb']";
     for (name, text) in [
@@ -61,6 +54,50 @@ fn main() {
         let name = format!("unchanged release, {name}");
         measure(&folder, &name, &format!("{XSHIP} release"));
     }
+}
+
+fn lock_beside_apt(folder: &Folder, url: &str, keyring: &str, size: &str) {
+    folder.config(&config(&format!("'{url}'"), "deb").replace(KEYRING, keyring));
+    let cold = format!("rm -rf cache build/distro.lock; XSHIP_CACHE_DIR=cache {XSHIP} lock");
+    measure(folder, &format!("xship lock, {size}"), &cold);
+    let source = format!("arch={} signed-by={keyring}", ARCHES.join(","));
+    folder.write(
+        "apt/etc/apt/sources.list",
+        format!("deb [{source}] {url} bookworm main\n"),
+    );
+    let settings = format!(
+        "Dir \"{}/apt\"; Dir::State::status \"/dev/null\"; APT::Sandbox::User \"root\";\n\
+         Acquire::Languages \"none\"; APT::Architectures \"{}\";",
+        folder.path,
+        ARCHES.join(",")
+    );
+    folder.write("apt.conf", settings);
+    let update = "rm -rf apt/var; mkdir -p apt/var/lib/apt/lists/partial apt/var/cache/apt; \
+                  APT_CONFIG=apt.conf apt-get update";
+    measure(folder, &format!("apt-get update, {size}"), update);
+}
+
+/// A mirror that also lists each package under nine other names. xz would take too long for it.
+fn ten_times(mirror: &Folder) -> Folder {
+    let larger = Folder::new();
+    let script = r#"ln -s "$0/pool" pool
+        for from in "$0"/dists/bookworm/main/*; do
+            to=dists/bookworm/main/${from##*/}; mkdir -p "$to"; xz -dc "$from/Packages.xz" >plain
+            for suffix in '' -1 -2 -3 -4 -5 -6 -7 -8 -9; do
+                sed "s/^Package: .*/&$suffix/; ${suffix:+/^Provides: /d}" plain
+            done >"$to/Packages"
+            gzip -1 --keep "$to/Packages"
+        done
+        { echo 'Codename: bookworm'; echo 'Components: main'; apt-ftparchive --no-md5 --no-sha1 --no-sha512 release dists/bookworm; } >Release
+        rm dists/bookworm/main/*/Packages
+        export GNUPGHOME=$PWD; gpg --batch --passphrase '' --quick-generate-key Bench ed25519 sign never
+        gpg --export >key.gpg; gpg --clearsign --output dists/bookworm/InRelease Release; gpgconf --kill all"#;
+    let mut shell = larger.command("sh");
+    shell
+        .args(["-ec", script, mirror.path.as_str()])
+        .outcome()
+        .ok();
+    larger
 }
 
 /// Rust's standard library need not be built for these two.

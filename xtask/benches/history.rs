@@ -13,39 +13,45 @@ use std::time::Instant;
 use support::{Folder, Run};
 
 fn main() {
-    println!(" merges  git log s  notes s  µs/merge  notes -p s  candidates s  pick s  needs s");
+    println!(" merges  git log s  notes s  notes -p s  candidates s  pick s  needs s");
     for merges in [10_000, 100_000] {
         let repo = history(merges);
         let json = repo.xship("notes --json").json();
         assert_eq!(json["notes"].as_array().unwrap().len(), merges / 2);
-        let time = |args: &str| median(|| drop(repo.xship(args).ok()));
-        let log = median(|| drop(repo.run("git log --format=%H%P%B v1.2.3..main").ok()));
-        let notes = time("notes");
         // The last merge changes a line that only the second has changed before.
         let conflicting = format!("cherry-pick --dry-run --json release-1.2 {merges}");
-        let needs = median(|| {
-            let said = repo.xship(&conflicting).exits(1).stdout;
-            assert!(said.contains(&format!("release-1.2 2 {merges}")), "{said}");
-        });
+        let run = |args: &str| drop(repo.xship(args).ok());
+        let [log, notes, of_package, candidates, pick, needs] = medians([
+            &|| drop(repo.run("git log --format=%H%P%B v1.2.3..main").ok()),
+            &|| run("notes"),
+            &|| run("notes -p demo"),
+            &|| run("cherry-pick --candidates release-1.2"),
+            &|| run("cherry-pick --dry-run release-1.2 1"),
+            &|| {
+                let said = repo.xship(&conflicting).exits(1).stdout;
+                assert!(said.contains(&format!("release-1.2 2 {merges}")), "{said}");
+            },
+        ]);
         println!(
-            "{merges:>7}  {log:>9.2}  {notes:>7.2}  {:>8.1}  {:>10.2}  \
-             {:>12.2}  {:>6.2}  {needs:>7.2}",
-            notes * 1e6 / merges as f64,
-            time("notes -p demo"),
-            time("cherry-pick --candidates release-1.2"),
-            time("cherry-pick --dry-run release-1.2 1"),
+            "{merges:>7}  {log:>9.2}  {notes:>7.2}  {of_package:>10.2}  \
+             {candidates:>12.2}  {pick:>6.2}  {needs:>7.2}"
         );
     }
 }
 
-fn median(work: impl Fn()) -> f64 {
-    let mut seconds = [(); 3].map(|()| {
+/// The jobs take three turns.
+fn medians<const N: usize>(jobs: [&dyn Fn(); N]) -> [f64; N] {
+    let time = |job: &dyn Fn()| {
         let start = Instant::now();
-        work();
+        job();
         start.elapsed().as_secs_f64()
-    });
-    seconds.sort_by(f64::total_cmp);
-    seconds[1]
+    };
+    let turns = [(); 3].map(|()| jobs.map(time));
+    std::array::from_fn(|index| {
+        let mut seconds = turns.map(|turn| turn[index]);
+        seconds.sort_by(f64::total_cmp);
+        seconds[1]
+    })
 }
 
 /// Each merge brings one commit, and every second one has a note. Every tenth changes busy.txt.

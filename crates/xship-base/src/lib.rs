@@ -3,6 +3,7 @@
 //! This crate knows nothing of packages or of the config. It never prints: progress goes to a
 //! [`report::Reporter`].
 
+pub mod body;
 pub mod cache;
 pub mod digest;
 pub mod download;

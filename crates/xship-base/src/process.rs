@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{ChildStdout, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
@@ -77,18 +77,43 @@ impl Call {
 
     /// Runs the program and leaves its exit code to the caller. Failure to start is an error.
     pub fn output(mut self) -> Result<Output> {
-        let mut run = || {
-            self.command.stdin(Stdio::null());
-            // The input goes through a file, because a pipe in each direction can deadlock.
-            if let Some(input) = &self.input {
-                let mut file = tempfile::tempfile()?;
-                file.write_all(input)?;
-                file.rewind()?;
-                self.command.stdin(file);
-            }
-            self.command.output()
+        let output = self.connect_input().and_then(|()| self.command.output());
+        output.context(|| format!("cannot run {}", self.program()))
+    }
+
+    /// The input goes through a file, because a pipe in each direction can deadlock.
+    fn connect_input(&mut self) -> std::io::Result<()> {
+        self.command.stdin(Stdio::null());
+        if let Some(input) = &self.input {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input)?;
+            file.rewind()?;
+            self.command.stdin(file);
+        }
+        Ok(())
+    }
+
+    /// Has `read` take the standard output while the program runs. If the program fails, the error
+    /// quotes it.
+    pub fn stream<T>(mut self, read: impl FnOnce(ChildStdout) -> std::io::Result<T>) -> Result<T> {
+        let program = self.program();
+        let run = || -> std::io::Result<_> {
+            self.connect_input()?;
+            let mut errors = tempfile::tempfile()?;
+            self.command
+                .stdout(Stdio::piped())
+                .stderr(errors.try_clone()?);
+            let mut child = self.command.spawn()?;
+            let result = read(child.stdout.take().expect("piped"));
+            let mut output = child.wait_with_output()?;
+            errors.rewind()?;
+            errors.read_to_end(&mut output.stderr)?;
+            Ok((result?, output))
         };
-        run().context(|| format!("cannot run {}", self.program()))
+        match run().context(|| format!("cannot run {program}"))? {
+            (result, output) if output.status.success() => Ok(result),
+            (_, output) => Err(failure(&program, &output)),
+        }
     }
 
     /// Like `output`, for a program without input. At the deadline it is killed, and gives `None`.

@@ -1,6 +1,7 @@
 //! Tells which files on disk are tracked, changed, untracked or ignored.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -14,7 +15,7 @@ pub struct Worktree {
     /// The key is the path as text, which hashes several times faster than a path.
     tracked: HashMap<String, Stored>,
     /// The files, and the topmost folders, that an ignore rule matches.
-    ignored: HashSet<String>,
+    ignored: HashMap<String, Arc<Utf8Path>>,
     /// Tracked files that differ from the commit.
     pub changed: BTreeSet<Utf8PathBuf>,
     /// Tracked files whose line ends differ from the commit's only through this clone's settings.
@@ -83,7 +84,7 @@ impl Worktree {
             let path = top.join(path.trim_end_matches('/'));
             match code {
                 "?? " => {}
-                "!! " => drop(self.ignored.insert(path.into_string())),
+                "!! " => drop(self.ignored.insert(path.to_string(), path.into())),
                 _ => drop(self.changed.insert(path)),
             }
         }
@@ -123,7 +124,7 @@ impl Worktree {
     }
 
     fn add_tracked(&mut self, path: &Utf8Path, stored: Stored) {
-        self.tracked.insert(path.to_string(), stored);
+        self.tracked.insert(path.as_str().to_owned(), stored);
         for folder in path.ancestors().skip(1) {
             if self.tracked.contains_key(folder.as_str()) {
                 break;
@@ -196,12 +197,12 @@ impl Worktree {
     }
 
     /// The ignored folder that the path lies in, or the path itself if a rule matches only that.
-    pub fn ignored_by<'a>(&self, path: &'a Utf8Path) -> Option<&'a Utf8Path> {
+    pub fn ignored_by(&self, path: &Utf8Path) -> Option<&Arc<Utf8Path>> {
         let untracked = path
             .ancestors()
             .take_while(|path| self.stored(path).is_none());
         untracked
-            .filter(|path| self.ignored.contains(path.as_str()))
+            .filter_map(|path| self.ignored.get(path.as_str()))
             .last()
     }
 }

@@ -1,15 +1,19 @@
 //! Groups commits into the changes that landed, from one run of `git log`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Read};
+use std::sync::mpsc;
 
 use camino::Utf8PathBuf;
-use rayon::prelude::*;
 use xship_base::error::{Error, Result};
 use xship_base::pattern;
 
 use crate::checkout::Oid;
 use crate::message::{Message, Name};
 use crate::repo::Repo;
+
+/// How many bytes of the log one thread parses at a time.
+const BATCH: u64 = 256 << 10;
 
 /// A merged pull request with its commits, or a commit that landed on its own.
 #[derive(Clone, Debug)]
@@ -87,10 +91,7 @@ impl Repo<'_> {
             .args(["--stdin", "--"])
             // Otherwise git flushes the pipe after every commit.
             .env("GIT_FLUSH", "0")
-            .input_lines(revisions)
-            .bytes()?;
-        let log = String::from_utf8(log)
-            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+            .input_lines(revisions);
         let conventional = self.config.notes.conventional;
         let parse = |record: &str| {
             let (ids, rest) = record.split_once('\n')?;
@@ -111,8 +112,31 @@ impl Repo<'_> {
             };
             Some(Message::parse(text).into_iter().map(change).collect())
         };
-        let records: Vec<_> = log.split('\0').collect();
-        Ok(records.into_par_iter().filter_map(parse).collect())
+        // Each batch is parsed while git prints the next.
+        log.stream(|mut output| {
+            let (sender, parsed) = mpsc::channel();
+            rayon::in_place_scope(|scope| {
+                let mut rest = Vec::new();
+                for place in 0.. {
+                    let is_last = (&mut output).take(BATCH).read_to_end(&mut rest)? == 0;
+                    let end = rest.iter().rposition(|&byte| byte == 0 || is_last);
+                    let unfinished = rest.split_off(end.map_or(0, |end| end + 1));
+                    let (batch, sender) =
+                        (std::mem::replace(&mut rest, unfinished), sender.clone());
+                    scope.spawn(move |_| {
+                        let text = String::from_utf8_lossy(&batch);
+                        let commits: Vec<_> = text.split('\0').filter_map(parse).collect();
+                        let _ = sender.send((place, commits));
+                    });
+                    if is_last {
+                        break;
+                    }
+                }
+                io::Result::Ok(())
+            })?;
+            let batches: BTreeMap<usize, _> = parsed.try_iter().collect();
+            Ok(batches.into_values().flatten().collect())
+        })
     }
 
     /// The files that each commit changed against its first parent.

@@ -9,7 +9,7 @@ mod support;
 
 use std::io::Write;
 
-use measure::{Figures, measure};
+use measure::{Entrant, race};
 use support::{Folder, XSHIP};
 
 fn main() {
@@ -17,21 +17,23 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let rows: [(&str, fn()); 6] = [
+    let rows: [(&str, fn()); 7] = [
         ("gzip", gzip),
         ("zstd", zstd),
         ("xz", xz),
         ("small", small),
         ("scale", scale),
+        ("large", large),
         ("ripgrep", ripgrep::run),
     ];
-    for (_, row) in rows
-        .iter()
-        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|arg| arg == name))
-    {
+    for name in asked {
+        let found = rows.iter().find(|(known, _)| *known == name);
+        let (_, row) = found.unwrap_or_else(|| panic!("there is no row `{name}`"));
         row();
     }
 }
+
+const CLEAN: &str = "rm -rf dist target; mkdir dist";
 
 /// A workspace that ships all under `data/`, described for each tool.
 struct Input(Folder);
@@ -60,7 +62,7 @@ assets = [{ source = "data/*", dest = "/opt/demo/", mode = "755" }]
 "#,
             );
         folder.config(
-            "[release]\narches = ['amd64']\n[package.demo]\nbins = []\n\
+            "[package.demo]\nbins = []\n\
              files = [{ src = 'data/', dst = '/opt/demo/', inspect-elf = false }, \
              { src = 'sh', dst = '/bin/', formats = ['oci'] }]\n[image.demo]\n\
              name = 'localhost/demo'\npackages = ['demo']\nbase = 'scratch'\n\
@@ -97,77 +99,76 @@ assets = [{ source = "data/*", dest = "/opt/demo/", mode = "755" }]
         input
     }
 
-    fn xship(&self, args: &str) -> Figures {
-        measure(
-            &self.0,
-            &format!("xship {args}"),
-            "rm -rf dist target",
-            &format!("{XSHIP} release -q {args}"),
-        )
+    /// Gives each architecture a file of its own, as a program would, so that no two packages are the same.
+    fn with_own_files(self) -> Self {
+        for arch in ["amd64", "armhf", "arm64", "ppc64le"] {
+            self.0.write(&format!("own/{arch}"), arch.repeat(60_000));
+        }
+        let own = "files = [{ src = 'own/{{ arch }}', dst = '/opt/demo/0' }, ";
+        self.0
+            .config(&self.0.read("build/release.toml").replace("files = [", own));
+        self
     }
 
-    fn cargo_tools(&self, codec: &str) -> Figures {
-        let system = if codec == "gzip" {
-            "--compress-system"
-        } else {
-            ""
-        };
-        let clean = "rm -rf dist target; mkdir dist";
-        let deb = measure(
-            &self.0,
-            "cargo-deb",
-            clean,
-            &format!("cargo deb --no-build --no-strip --compress-type {codec} {system} -o dist/"),
-        );
-        deb + measure(
-            &self.0,
-            "cargo-generate-rpm",
-            clean,
-            &format!("cargo generate-rpm --payload-compress {codec} -o dist/"),
-        )
-    }
-
-    fn goreleaser(&self, formats: &str) -> Figures {
+    fn goreleaser(&self) -> Entrant {
         // It packages nothing without a build, so it gets one that only copies a small program.
         let built = "target/x86_64-unknown-linux-gnu/release";
-        self.0.write_executable(
-            "build.sh",
-            format!("#!/bin/sh\nmkdir -p {built}; cp /bin/true {built}/demo\n"),
-        );
-        let config = format!(
-            "version: 2\nproject_name: demo\nbuilds: [{{builder: rust, tool: ./build.sh, \
-             targets: [x86_64-unknown-linux-gnu]}}]\nnfpms:\n\
+        let script = format!("#!/bin/sh\nmkdir -p {built}; cp /bin/true {built}/demo\n");
+        self.0.write_executable("build.sh", script).write(
+            ".goreleaser.yaml",
+            "version: 2\nproject_name: demo\nbuilds: [{builder: rust, tool: ./build.sh, \
+             targets: [x86_64-unknown-linux-gnu]}]\nnfpms:\n\
              - meta: true\n  maintainer: Demo Team <team@example.org>\n  formats: \
-             [{formats}]\n  contents: [{{src: data/, dst: /opt/demo, type: tree}}]\n"
+             [deb, rpm]\n  contents: [{src: data/, dst: /opt/demo, type: tree}]\n",
         );
-        measure(
-            self.0.write(".goreleaser.yaml", config),
-            &format!("GoReleaser {formats}"),
-            "rm -rf dist",
-            "goreleaser release --snapshot",
-        )
+        Entrant::new("GoReleaser", "rm -rf dist", "goreleaser release --snapshot")
     }
+}
 
-    /// GoReleaser once for each format, and once for both.
-    fn compare_with_goreleaser(&self, ours: Figures) {
-        ours.compare(
-            "GoReleaser, a run for each",
-            self.goreleaser("deb") + self.goreleaser("rpm"),
-        );
-        ours.compare("GoReleaser, one run", self.goreleaser("deb, rpm"));
-    }
+/// For amd64.
+fn xship(args: &str) -> Entrant {
+    let command = format!("{XSHIP} release -q --arch amd64 {args}");
+    Entrant::new(&format!("xship {args}"), CLEAN, &command)
+}
+
+fn xship_on_four() -> Entrant {
+    let command = format!("{XSHIP} release -q --format deb,rpm");
+    Entrant::new("the same on four architectures", CLEAN, &command)
+}
+
+fn cargo_deb(flags: &str) -> Entrant {
+    let command = format!("cargo deb --no-build --no-strip {flags} -o dist/");
+    Entrant::new("cargo-deb", CLEAN, &command)
+}
+
+fn cargo_generate_rpm(codec: &str) -> Entrant {
+    let command = format!("cargo generate-rpm --payload-compress {codec} -o dist/");
+    Entrant::new("cargo-generate-rpm", CLEAN, &command)
 }
 
 fn gzip() {
     println!("deb + rpm, gzip");
     let input = Input::cargo(1);
-    let ours = input.xship("--format deb,rpm");
-    ours.compare("cargo-deb + cargo-generate-rpm", input.cargo_tools("gzip"));
-    input.compare_with_goreleaser(ours);
-    ours.compare(
-        "xship with tarball and image too",
-        input.xship("--format deb,rpm,tar,oci"),
+    let [ours, goreleaser, _] = race(
+        &input.0,
+        7,
+        [
+            xship("--format deb,rpm"),
+            input.goreleaser(),
+            xship("--format deb,rpm,tar,oci"),
+        ],
     );
+    ours.compare("GoReleaser", goreleaser);
+    let [ours, deb, rpm] = race(
+        &input.0,
+        3,
+        [
+            xship("--format deb,rpm"),
+            cargo_deb("--compress-type gzip --compress-system"),
+            cargo_generate_rpm("gzip"),
+        ],
+    );
+    ours.compare("cargo-deb + cargo-generate-rpm", deb + rpm);
 }
 
 fn zstd() {
@@ -180,42 +181,66 @@ fn zstd() {
         .write("root/DEBIAN/control", control)
         .run("cp -al data root/opt")
         .ok();
-    let ours = input.xship("--format deb --compression zstd:3");
-    ours.compare(
-        "dpkg-deb",
-        measure(
-            &input.0,
-            "dpkg-deb",
-            "rm -rf dist; mkdir dist",
-            "dpkg-deb -Zzstd -z3 --root-owner-group --build root dist/demo.deb",
-        ),
+    let dpkg_deb = "dpkg-deb -Zzstd -z3 --root-owner-group --build root dist/demo.deb";
+    // A deb needs its md5sums, which dpkg-deb leaves to its caller.
+    let with_sums = format!("sh -c 'md5sum root/opt/cargo >root/DEBIAN/md5sums && {dpkg_deb}'");
+    let [ours, bare, whole] = race(
+        &input.0,
+        7,
+        [
+            xship("--format deb --compression zstd:3"),
+            Entrant::new("dpkg-deb", CLEAN, dpkg_deb),
+            Entrant::new("md5sum, then dpkg-deb", CLEAN, &with_sums),
+        ],
     );
+    ours.compare("dpkg-deb", bare);
+    ours.compare("md5sum, then dpkg-deb", whole);
 }
 
 fn xz() {
     println!("deb + rpm, xz");
-    let input = Input::cargo(1);
-    input
-        .xship("--format deb,rpm --compression xz")
-        .compare("cargo-deb + cargo-generate-rpm", input.cargo_tools("xz"));
+    let [ours, deb, rpm] = race(
+        &Input::cargo(1).0,
+        1,
+        [
+            xship("--format deb,rpm --compression xz"),
+            cargo_deb("--compress-type xz"),
+            cargo_generate_rpm("xz"),
+        ],
+    );
+    ours.compare("cargo-deb + cargo-generate-rpm", deb + rpm);
 }
 
 fn small() {
     println!("20,000 files of 1 KiB, deb + rpm, gzip");
     let input = Input::small_files(20_000);
-    input.compare_with_goreleaser(input.xship("--format deb,rpm"));
+    let [ours, goreleaser] = race(&input.0, 7, [xship("--format deb,rpm"), input.goreleaser()]);
+    ours.compare("GoReleaser", goreleaser);
 }
 
 fn scale() {
-    println!("200,000 files of 1 KiB");
-    Input::small_files(200_000).xship("--format deb,rpm");
-    println!("one file, ten times the size");
-    Input::cargo(10).xship("--format deb,rpm");
+    let [few, many] = [20_000, 200_000].map(|count| {
+        println!("{count} files of 1 KiB");
+        let input = Input::small_files(count).with_own_files();
+        let [one, four] = race(&input.0, 5, [xship("--format deb,rpm"), xship_on_four()]);
+        println!(
+            "  => four architectures take {:.2} times as long",
+            four.seconds / one.seconds
+        );
+        [one, four]
+    });
+    let [one, four] = [0, 1].map(|at| (many[at].kibibytes - few[at].kibibytes) / 180_000.0);
+    println!("  => each further file takes {one:.2} KiB, and {four:.2} KiB on four architectures");
+}
+
+fn large() {
+    println!("one file of 420 MB");
+    race(&Input::cargo(10).0, 3, [xship("--format deb,rpm")]);
     println!("one file over 4 GiB");
     let input = Input::cargo(104);
     let folder = &input.0;
     assert!(folder.join("data/cargo").metadata().unwrap().len() > 4 << 30);
-    input.xship("--format deb,rpm");
+    race(folder, 1, [xship("--format deb,rpm")]);
     for install in [
         "dpkg --root=$PWD/root --log=/dev/null -i dist/*.deb",
         "rpm --root=$PWD/root -i dist/*.rpm",

@@ -1,6 +1,6 @@
 //! A real program, from its published crate and with no config, for four architectures.
 
-use crate::measure::measure;
+use crate::measure::{Entrant, race};
 use crate::support::{Folder, XSHIP};
 
 const VERSION: &str = "15.1.0";
@@ -40,32 +40,7 @@ pub fn run() {
         .ok();
     folder.commit("ripgrep");
 
-    let cold = "rm -rf target dist";
-    let ours = measure(&folder, "xship, cold", cold, &format!("{XSHIP} release -q"));
-    measure(
-        &folder,
-        "xship, nothing changed",
-        "true",
-        &format!("{XSHIP} release -q"),
-    );
-    for (arch, _, qemu) in ARCHES {
-        folder
-            .run(&format!(
-                "dpkg-deb --extract dist/ripgrep_{VERSION}-1_{arch}.deb target/{arch}"
-            ))
-            .ok();
-        assert_eq!(
-            folder
-                .run(&format!(
-                    "{qemu} target/{arch}/usr/bin/rg --count ^name.=..ripgrep.$ Cargo.toml"
-                ))
-                .ok(),
-            "1\n"
-        );
-    }
-    println!("  each packaged binary searched a file");
-
-    // The peers get xship's zig and its cache. Every tool keeps the debug info of ripgrep's
+    // The peer gets xship's zig and its cache. Both keep the debug info of ripgrep's
     // profile.
     let doctor = folder.xship("doctor --json").json();
     let detail = |name: &str| {
@@ -94,25 +69,65 @@ pub fn run() {
     );
     warm_up.run(&bare).ok();
     // ripgrep's cargo-deb metadata asks for this feature, and xship follows it.
-    let bare = format!("{bare} --features pcre2");
-    ours.compare(
-        "cargo zigbuild",
-        measure(&folder, "cargo zigbuild, cold", cold, &bare),
-    );
-    folder.write(
-        ".goreleaser.yaml",
-        format!(
-            "version: 2\nproject_name: ripgrep\n\
-             builds: [{{builder: rust, binary: rg, flags: [--release, --features=pcre2], \
-             targets: [{}]}}]\nnfpms: [{{maintainer: Demo Team <team@example.org>, \
-             formats: [deb, rpm]}}]\n",
-            ARCHES.map(|(_, target, _)| target).join(", ")
-        ),
-    );
-    let goreleaser = format!("{env} goreleaser release --snapshot --clean");
-    ours.compare(
-        "GoReleaser",
-        measure(&folder, "GoReleaser, cold", cold, &goreleaser),
-    );
-    measure(&folder, "GoReleaser, nothing changed", "true", &goreleaser);
+    let bare = format!("{bare} --features pcre2 --target-dir target/peer");
+    let release = format!("{XSHIP} release -q --timings");
+    // The value differs on every turn, and reaches the program.
+    let edit = "git checkout -q crates/core/main.rs; \
+                echo \"#[used] static EDIT: u64 = $(date +%s);\" >>crates/core/main.rs";
+    for (work, turns, before_ours, before_theirs) in [
+        ("cold", 3, "rm -rf target/xship dist", "rm -rf target/peer"),
+        ("nothing changed", 9, "true", "true"),
+        ("one line changed", 3, edit, "true"),
+    ] {
+        let [ours, theirs] = race(
+            &folder,
+            turns,
+            [
+                Entrant::new(&format!("xship, {work}"), before_ours, &release),
+                Entrant::new(&format!("cargo zigbuild, {work}"), before_theirs, &bare),
+            ],
+        );
+        ours.compare("cargo zigbuild", theirs);
+        println!(
+            "  => xship's last turn spent {:.2} s outside Cargo",
+            outside_cargo(&folder)
+        );
+    }
+    for (arch, _, qemu) in ARCHES {
+        folder
+            .run(&format!(
+                "dpkg-deb --extract dist/ripgrep_{VERSION}-1_{arch}.deb target/{arch}"
+            ))
+            .ok();
+        assert_eq!(
+            folder
+                .run(&format!(
+                    "{qemu} target/{arch}/usr/bin/rg --count ^name.=..ripgrep.$ Cargo.toml"
+                ))
+                .ok(),
+            "1\n"
+        );
+    }
+    println!("  each packaged binary searched a file");
+}
+
+/// Compiling varies by more than all else takes, so xship's own timings are asked too.
+fn outside_cargo(folder: &Folder) -> f64 {
+    let page = folder.read("target/xship/timings.html");
+    let steps = page.lines().filter_map(|line| {
+        let [_, name, start, length, ..] = line.split("<td>").collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some((
+            name,
+            start.parse::<f64>().ok()?,
+            length.parse::<f64>().ok()?,
+        ))
+    });
+    let end = steps
+        .clone()
+        .map(|(_, start, length)| start + length)
+        .fold(0.0, f64::max);
+    let compiling = steps.filter(|(name, ..)| name.starts_with("Compile "));
+    end - compiling.map(|(.., length)| length).sum::<f64>()
 }

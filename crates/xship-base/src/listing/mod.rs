@@ -5,29 +5,27 @@ mod content;
 use std::cell::Cell;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 
 pub use content::{Content, SecretTest};
 
+use crate::body::Body;
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::glob::{self, DirEntry, Glob, Links, WILDCARDS};
 use crate::worktree::{Absence, Stored, Worktree};
 
-/// Small files are kept in memory, to save opening them again for each archive, up to this much in
-/// all.
-const MEMORY_FOR_SMALL_FILES: u64 = 24 << 20;
-const SMALL_FILE: u64 = 16 << 10;
+/// A file up to this size is hashed while it is checked, which saves opening it again.
+const SMALL_FILE: u64 = 64 << 10;
 
 pub enum FoundKind {
     File {
         executable: bool,
         content: Content,
         /// Set for a small file.
-        bytes: Option<Arc<[u8]>>,
+        body: Option<Arc<Body>>,
     },
     Folder,
     Link {
@@ -40,14 +38,14 @@ pub enum FoundKind {
 }
 
 pub struct Found {
-    pub path: Utf8PathBuf,
+    pub path: Arc<Utf8Path>,
     /// From the tree's top, or from the folder before a glob's first wildcard.
     pub relative: String,
     pub kind: FoundKind,
     /// Its real path, if the commit does not hold it. The first user takes it, to report it once.
-    pub uncommitted: Cell<Option<Utf8PathBuf>>,
+    pub uncommitted: Cell<Option<Arc<Utf8Path>>>,
     /// The real path that git's ignore rules match: its own, or a folder's above it.
-    pub ignored_by: Option<Utf8PathBuf>,
+    pub ignored_by: Option<Arc<Utf8Path>>,
 }
 
 pub enum Listing {
@@ -66,7 +64,6 @@ pub struct Lister {
     /// The real path of the pinned downloads, which the commit vouches for by their checksums.
     downloads: Option<Utf8PathBuf>,
     is_secret: Option<SecretTest>,
-    in_memory: AtomicU64,
 }
 
 impl Lister {
@@ -87,7 +84,6 @@ impl Lister {
             outputs: outputs.iter().copied().map(real).collect(),
             downloads: downloads.map(real),
             is_secret,
-            in_memory: AtomicU64::new(0),
         }
     }
 
@@ -190,7 +186,7 @@ impl Lister {
             // A glob might match anything inside a submodule that it can reach.
             if wanted(relative) || *why == Absence::Submodule && relative.iter().count() < depth {
                 all.push(Found {
-                    path: top.join(relative),
+                    path: top.join(relative).into(),
                     relative: relative.join(".").into_string(),
                     kind: FoundKind::Unfit(self.absence(path, *why)),
                     uncommitted: Cell::new(None),
@@ -203,6 +199,7 @@ impl Lister {
 
     /// `real` is `path` with no link among its folders.
     pub fn examine(&self, path: Utf8PathBuf, real: &Utf8Path, relative: String) -> Result<Found> {
+        let path: Arc<Utf8Path> = path.into();
         let name = || files::display(&self.root, &path);
         let unfit = |what: &str, help: &str| {
             FoundKind::Unfit(Error::new(format!("{} {what}", name())).help(help))
@@ -253,7 +250,7 @@ impl Lister {
                 Ok(bytes) => FoundKind::File {
                     executable,
                     content: Content::of(&bytes, size, self.is_secret),
-                    bytes: self.has_room_for(size).then(|| bytes.into()),
+                    body: (size <= SMALL_FILE).then(|| Body::of_file(path.clone(), &bytes).into()),
                 },
                 Err(error) => unfit(
                     &format!("cannot be read: {error}"),
@@ -263,18 +260,15 @@ impl Lister {
         };
         let is_pinned = self.downloads.iter().any(|it| real.starts_with(it));
         let outsider = worktree.filter(|worktree| !is_pinned && !worktree.holds(real));
+        let is_real = path.as_str() == real.as_str();
+        let real_path = |_| if is_real { path.clone() } else { real.into() };
         Ok(Found {
-            uncommitted: Cell::new(outsider.map(|_| real.to_owned())),
-            ignored_by: outsider.and_then(|worktree| Some(worktree.ignored_by(real)?.to_owned())),
+            uncommitted: Cell::new(outsider.map(real_path)),
+            ignored_by: outsider.and_then(|worktree| worktree.ignored_by(real).cloned()),
             path,
             relative,
             kind,
         })
-    }
-
-    fn has_room_for(&self, size: u64) -> bool {
-        size <= SMALL_FILE
-            && self.in_memory.fetch_add(size, Ordering::Relaxed) < MEMORY_FOR_SMALL_FILES
     }
 
     fn is_changed(&self, real: &Utf8Path) -> bool {

@@ -168,7 +168,8 @@ fn text_of(entry: &Entry<Origin>) -> String {
     match entry.content() {
         Some(Origin::Bytes(all)) => bytes.extend_from_slice(all),
         Some(Origin::Disk { path, .. }) => {
-            let _ = File::open(path).and_then(|file| file.take(TEXT_LIMIT).read_to_end(&mut bytes));
+            let _ =
+                File::open(&**path).and_then(|file| file.take(TEXT_LIMIT).read_to_end(&mut bytes));
         }
         _ => {}
     }

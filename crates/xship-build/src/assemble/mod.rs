@@ -91,33 +91,44 @@ impl Assembler<'_> {
         binaries: &'a Binaries,
         problems: &mut Problems,
     ) -> (Package, Vec<Loadable<'a>>) {
-        let present = spec
-            .entries
+        // Only large files take long to load, so they are hashed on all cores beforehand.
+        let is_large = |origin: &&Origin| !matches!(origin, Origin::Disk { body: Some(_), .. });
+        let is_there = |origin: &Origin| match origin {
+            Origin::Built { build, bin } => binaries.contains_key(&(*build, bin.clone())),
+            _ => true,
+        };
+        let origins = spec.entries.iter().filter_map(|entry| entry.content());
+        let large: Vec<_> = origins.filter(is_large).filter(|it| is_there(it)).collect();
+        large
             .par_iter()
-            .filter(|entry| match entry.content() {
-                Some(Origin::Built { build, bin }) => binaries.contains_key(&(*build, bin.clone())),
-                _ => true,
-            });
-        let loaded: Vec<_> = present
-            .map(|entry| self.load(spec, entry, binaries))
-            .collect();
-        let (entries, loadables): (Vec<_>, Vec<_>) = loaded
-            .into_iter()
-            .filter_map(|result| problems.record(result))
-            .unzip();
+            .for_each(|origin| drop(self.body(origin, binaries)));
+
+        let (mut entries, mut loadables) = (Vec::with_capacity(spec.entries.len()), Vec::new());
+        for entry in &spec.entries {
+            if entry.content().is_none_or(is_there) {
+                match self.load(spec, entry, binaries, &mut loadables) {
+                    Ok(loaded) => entries.push(loaded),
+                    Err(error) => problems.push(error),
+                }
+            }
+        }
         let (id, meta) = (spec.id.clone(), spec.meta.clone());
         let package = Package::of_files(id, meta, entries, self.plan.stamp.time);
-        (package, loadables.into_iter().flatten().collect())
+        (package, loadables)
     }
 
+    /// Adds to `loadables` if the entry is a program or a library.
     fn load<'a>(
         &self,
         spec: &ArtifactSpec,
         entry: &'a Entry<Origin>,
         binaries: &'a Binaries,
-    ) -> Result<(Entry<Arc<Body>>, Option<Loadable<'a>>)> {
+        loadables: &mut Vec<Loadable<'a>>,
+    ) -> Result<Entry<Arc<Body>>> {
         let loaded = entry.try_map(|origin| self.body(origin, binaries))?;
-        let (source, symbols) = match entry.content() {
+        let head = loaded.content().map_or(&[][..], |body| body.head());
+        let (source, symbols): (&Utf8Path, _) = match entry.content() {
+            Some(Origin::Disk { .. }) if head.is_empty() => return Ok(loaded),
             Some(Origin::Disk {
                 path,
                 inspect_elf: true,
@@ -127,13 +138,12 @@ impl Assembler<'_> {
                 let binary = &binaries[&(*build, bin.clone())];
                 (&binary.path, binary.symbols.as_deref())
             }
-            _ => return Ok((loaded, None)),
+            _ => return Ok(loaded),
         };
         let name = || match entry.content() {
             Some(Origin::Built { bin, .. }) => bin.clone(),
             _ => files::display(self.root, source).to_owned(),
         };
-        let head = loaded.content().map_or(&[][..], |body| body.head());
         if entry.access.mode.is_executable() && is_unrunnable_script(head) {
             return Err(Error::new(format!(
                 "{} has CRLF line ends or a byte-order mark, so the kernel cannot run it",
@@ -147,7 +157,7 @@ impl Assembler<'_> {
             .transpose()?
             .flatten()
         else {
-            return Ok((loaded, None));
+            return Ok(loaded);
         };
         match spec.id.build() {
             Some(build) => elf.check(&name(), &self.plan.targets[&build])?,
@@ -160,21 +170,22 @@ impl Assembler<'_> {
                 .help("remove arches = [\"all\"]; for firmware, set inspect-elf = false"));
             }
         }
-        Ok((
-            loaded,
-            Some(Loadable {
-                path: &entry.path,
-                name: name(),
-                elf,
-                symbols,
-            }),
-        ))
+        loadables.push(Loadable {
+            path: &entry.path,
+            name: name(),
+            elf,
+            symbols,
+        });
+        Ok(loaded)
     }
 
     fn body(&self, origin: &Origin, binaries: &Binaries) -> Result<Arc<Body>> {
         match origin {
-            Origin::Disk { path, bytes, .. } => self.store.known_file(path, bytes.as_ref()),
-            Origin::Bytes(bytes) => Ok(self.store.bytes(bytes.clone())),
+            Origin::Disk {
+                body: Some(body), ..
+            } => Ok(body.clone()),
+            Origin::Disk { path, .. } => self.store.file(path),
+            Origin::Bytes(bytes) => Ok(Body::in_memory(bytes.clone())),
             Origin::Built { build, bin } => self.store.file(&binaries[&(*build, bin.clone())].path),
             Origin::Gzipped(plain) => self.store.gzipped(&*self.body(plain, binaries)?),
         }
@@ -195,7 +206,7 @@ impl Assembler<'_> {
                 .iter()
                 .all(|entry| entry.path.as_str() != path)
         {
-            let body = self.store.bytes(text.into_bytes().into());
+            let body = Body::in_memory(text.into_bytes());
             package.entries.push(Entry::file(path.parse()?, body));
             Entry::add_ancestors(&mut package.entries);
         }
@@ -226,6 +237,7 @@ fn depend_for_scripts(manager: Manager, package: &mut Package, spec: &PackageSpe
     });
     for entry in programs {
         if let Kind::File(body, _) = &entry.kind
+            && !body.head().is_empty()
             && let Some(interpreter) = Interpreter::of(&String::from_utf8_lossy(body.head()))
             && let Some(need) = manager.interpreter_need(&interpreter)
         {

@@ -10,7 +10,6 @@ use serde::Serialize;
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
-use xship_base::process::Call;
 use xship_package::elf_section;
 use xship_project::workspace::tree;
 
@@ -65,14 +64,8 @@ pub fn with_list(job: &Job, manifest: &Utf8Path, built: &Utf8Path) -> Result<Utf
 
 /// The JSON for the programs of the crate in `folder`.
 fn list(job: &Job, folder: &Utf8Path) -> Result<String> {
-    let ask = |edges: &str| {
-        let call = Call::of(job.toolchain.cargo_tree()).arg(edges);
-        call.args(tree::FORMAT).args(job.selection()).read()
-    };
-    let (all, linked) = (
-        ask("--edges=normal,build")?,
-        ask("--edges=normal,no-proc-macro")?,
-    );
+    let ask = |edges| job.toolchain.cargo_tree(edges, job.selection());
+    let (all, linked) = (ask("normal,build")?, ask("normal,no-proc-macro")?);
     let (all, linked) = (tree::parse(&all)?, tree::parse(&linked)?);
     let root = all.iter().find(|line| line.place == folder);
     let root = root.ok_or_else(|| Error::new(format!("`cargo tree` does not list {folder}")))?;

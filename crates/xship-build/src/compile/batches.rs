@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xship_base::process::Call;
 use xship_project::workspace::outputs::Output;
 use xship_project::workspace::tree;
 
@@ -60,8 +59,10 @@ fn agree((a, b): (&Features, &Features)) -> bool {
 
 /// Asks Cargo for a job's features. If that fails, the build itself will say why.
 fn features(job: &Job) -> Option<Features> {
-    let call = Call::of(job.toolchain.cargo_tree()).arg("--edges=normal,build");
-    let text = call.args(tree::FORMAT).args(job.selection()).read().ok()?;
+    let text = job
+        .toolchain
+        .cargo_tree("normal,build", job.selection())
+        .ok()?;
     let mut features = Features::new();
     for line in tree::parse(&text).ok()? {
         let lists = features.entry(line.id.to_owned()).or_default();

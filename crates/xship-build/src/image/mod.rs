@@ -130,7 +130,8 @@ impl Composer<'_> {
             at_table(each.reduce(Error::and).unwrap_or(error.clone()))
         })?;
 
-        let (entries, owners) = overlay.layer.into_values().unzip();
+        let layer = overlay.layer.into_values();
+        let (entries, owners) = layer.map(|(entry, ids)| (entry.into(), ids)).unzip();
         let frame = Frame {
             arch: self.platform.arch,
             base: self.base.image.as_ref(),
@@ -168,7 +169,8 @@ impl Composer<'_> {
             return Ok((overlay.tree, None));
         }
         supply.install(&packages, &mut overlay, accounts)?;
-        let (entries, owners) = overlay.layer.into_values().unzip();
+        let layer = overlay.layer.into_values();
+        let (entries, owners) = layer.map(|(entry, ids)| (entry.into(), ids)).unzip();
         let layer = PackageLayer {
             spec: ArtifactSpec {
                 entries,
@@ -184,7 +186,7 @@ impl Composer<'_> {
     fn libraries(&self, binaries: &Binaries, needs_glibc: bool) -> BTreeSet<String> {
         let entries = &self.platform.artifact.entries;
         let mut sonames = BTreeSet::new();
-        for origin in entries.iter().filter_map(Entry::content) {
+        for origin in entries.iter().filter_map(|entry| entry.content()) {
             let is_exempt = matches!(
                 origin,
                 Origin::Disk {
@@ -217,7 +219,7 @@ impl Composer<'_> {
                 .entries
                 .iter()
                 .find(|entry| entry.path.as_str() == path)
-                .and_then(Entry::content)
+                .and_then(|entry| entry.content())
             {
                 Some(origin) => Node {
                     shape: Shape::File(overlay::content(origin, binaries)),
@@ -252,7 +254,7 @@ impl Composer<'_> {
             .iter()
             .chain(&settings.volumes)
             .cloned()
-            .map(Entry::folder)
+            .map(|path| Entry::folder(path).into())
             .collect();
         let mut problems = Problems::default();
         for entry in self.platform.artifact.entries.iter().chain(&folders) {

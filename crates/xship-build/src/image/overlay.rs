@@ -156,7 +156,7 @@ impl Overlay<'_> {
 
 pub fn content(origin: &Origin, binaries: &Binaries) -> Content {
     match origin {
-        Origin::Disk { path, .. } => Content::Disk(path.clone()),
+        Origin::Disk { path, .. } => Content::Disk(path.to_path_buf()),
         Origin::Bytes(bytes) => Content::Bytes(bytes.clone()),
         Origin::Built { build, bin } => binaries
             .get(&(*build, bin.clone()))

@@ -152,7 +152,14 @@ fn entry(file: File, accounts: &Accounts) -> Result<Entry<Origin>> {
         FileKind::Link(target) => Kind::Link(target),
         FileKind::Content(path) => {
             let inspect_elf = false;
-            Kind::File(Origin::Disk { path, inspect_elf }, Role::Plain)
+            Kind::File(
+                Origin::Disk {
+                    path: path.into(),
+                    inspect_elf,
+                    body: None,
+                },
+                Role::Plain,
+            )
         }
     };
     let owner = accounts.users.id(&file.owner).ok();

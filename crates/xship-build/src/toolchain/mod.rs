@@ -10,6 +10,7 @@ pub mod rust;
 pub mod stdlib;
 pub mod sysroot;
 mod target_config;
+mod tree;
 mod wrapper;
 pub mod zig;
 mod zig_cc;
@@ -29,6 +30,7 @@ use xship_project::project::{Project, Session};
 use xship_project::source::SourceRecord;
 use xship_project::workspace::cargo_config::CargoConfig;
 use xship_project::workspace::lock::{self, Lock};
+use xship_project::workspace::resolution;
 
 use crate::distro::{Distros, Sysroot};
 use rust::Rust;
@@ -64,6 +66,8 @@ pub struct Toolchain {
     /// The value of `--jobs`.
     jobs: Option<usize>,
     arguments: Vec<String>,
+    /// Changes with whatever could change the crates and features that Cargo resolves.
+    resolution: Option<String>,
 }
 
 /// Does the work, if this process was started by Cargo as a linker or a compiler's wrapper.
@@ -146,6 +150,9 @@ pub fn provide_for<'a>(
     arguments.extend(session.offline.then(|| "--offline".to_owned()));
     arguments.extend(lock::is_tracked(root).then(|| "--locked".to_owned()));
     let lock = Lock::read(root).ok();
+    let resolution = lock
+        .as_ref()
+        .and_then(|lock| resolution::digest(&project.workspace, lock));
     let unpacked = SourceRecord::read(root)?;
     let distros = Distros::new(session, project);
     for (target, (config, cross_gcc), rust) in checked {
@@ -204,6 +211,7 @@ pub fn provide_for<'a>(
             target_dir: target_dir.to_owned(),
             jobs: session.jobs,
             arguments: arguments.clone(),
+            resolution: resolution.clone(),
             target: target.clone(),
             rust,
             std,
@@ -385,25 +393,6 @@ impl Toolchain {
         FOLDERS
             .iter()
             .any(|name| path.starts_with(self.target_dir.join(name).join(&self.target.triple)))
-    }
-
-    /// `cargo tree` for the target, with the flags that decide its `cfg` values.
-    pub fn cargo_tree(&self) -> Command {
-        let mut command = self.rust.command("cargo");
-        command
-            .envs(&self.environment)
-            .env("CARGO_ENCODED_RUSTFLAGS", self.rustflags.join("\x1f"));
-        command
-            .args(["tree", "--target", &self.target.triple])
-            .args(
-                self.arguments
-                    .iter()
-                    .filter(|flag| !flag.starts_with("--color")),
-            );
-        command
-            .arg("--color=never")
-            .env("CARGO_TARGET_DIR", self.folder());
-        command
     }
 
     pub fn check_objcopy(&self) -> Result<()> {

@@ -34,7 +34,7 @@ pub fn write(
     };
     // MD5 cannot be split, so it starts first and runs beside the compression.
     let (control, data) = std::thread::scope(|scope| {
-        let control = scope.spawn(|| pack(&control_entries(package, store)?, Compression::GZIP));
+        let control = scope.spawn(|| pack(&control_entries(package)?, Compression::GZIP));
         let data = pack(&package.entries, compression);
         (
             control
@@ -67,28 +67,13 @@ pub fn write(
     append(data_name, data.size(), &mut data.reader())
 }
 
-fn control_entries(package: &Package, store: &Store) -> io::Result<Vec<Entry<Arc<Body>>>> {
+fn control_entries(package: &Package) -> io::Result<Vec<Entry<Arc<Body>>>> {
     let configs = package.entries.iter().filter(|entry| entry.is_config());
     let conffiles: String = configs.map(|entry| format!("{}\n", entry.path)).collect();
-    // dpkg keeps its own digests of conffiles.
-    let summed = package
-        .entries
-        .par_iter()
-        .filter(|entry| !entry.is_config())
-        .filter_map(|entry| {
-            Some(
-                entry
-                    .content()?
-                    .md5()
-                    .map(|md5| format!("{}  {}\n", hex::encode(md5), entry.path.relative())),
-            )
-        });
-    let md5sums = summed.collect::<io::Result<String>>()?;
-
     let lists = [
         ("control", control(package)),
         ("conffiles", conffiles),
-        ("md5sums", md5sums),
+        ("md5sums", md5sums(package)?),
     ];
     let given = package
         .control_files
@@ -112,13 +97,30 @@ fn control_entries(package: &Package, store: &Store) -> io::Result<Vec<Entry<Arc
             let path = format!("/{name}").parse().map_err(io::Error::other)?;
             Ok(Entry {
                 path,
-                kind: Kind::File(store.bytes(text.into_bytes().into()), Role::Plain),
+                kind: Kind::File(Body::in_memory(text.into_bytes()), Role::Plain),
                 access: Access::root(mode),
             })
         });
     let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(entries)
+}
+
+/// dpkg keeps its own digests of conffiles.
+fn md5sums(package: &Package) -> io::Result<String> {
+    let plain = package.entries.iter().filter(|entry| !entry.is_config());
+    let files = plain.filter_map(|entry| Some((entry.path.relative(), entry.content()?)));
+    // Only a large file's digest is still to be worked out.
+    let large: Vec<_> = files.clone().filter(|(_, body)| !body.has_md5()).collect();
+    large
+        .par_iter()
+        .try_for_each(|(_, body)| body.md5().map(drop))?;
+    let mut text = String::new();
+    for (path, body) in files {
+        let mut digits = hex::Buffer::<16>::new();
+        text.extend([&*digits.format(&body.md5()?), "  ", path, "\n"]);
+    }
+    Ok(text)
 }
 
 fn control(package: &Package) -> String {

@@ -1,9 +1,10 @@
 //! The files, folders and links that a package installs.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use globset::{GlobBuilder, GlobSet};
 use serde::Serialize;
@@ -15,7 +16,7 @@ const LONGEST_NAME: usize = 245;
 
 /// An absolute, normal path on the machine that installs. A folder sorts before all that it holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct InstallPath(String);
+pub struct InstallPath(Arc<str>);
 
 impl InstallPath {
     pub fn as_str(&self) -> &str {
@@ -38,7 +39,7 @@ impl InstallPath {
     }
 
     pub fn is_root(&self) -> bool {
-        self.0 == "/"
+        &*self.0 == "/"
     }
 
     /// The folders above it, nearest first, without `/`.
@@ -64,7 +65,7 @@ impl InstallPath {
         let bytes = path.as_bytes();
         let is_plain = |pair: &[u8]| pair[1].is_ascii_graphic() && !matches!(pair, b"//" | b"/.");
         if bytes.len() <= LONGEST_NAME && !path.ends_with('/') && bytes.windows(2).all(is_plain) {
-            return Ok(Self(path));
+            return Ok(Self(path.into()));
         }
         path.parse()
     }
@@ -84,7 +85,7 @@ impl InstallPath {
                 name => parts.push(name),
             }
         }
-        Self(format!("/{}", parts.join("/")))
+        Self(format!("/{}", parts.join("/")).into())
     }
 
     /// Whether it is a man page that is not compressed yet.
@@ -104,14 +105,14 @@ impl InstallPath {
     /// Whether a folder here belongs to the system or to another well-known package.
     pub fn is_shared_folder(&self) -> bool {
         static SHARED: LazyLock<GlobSet> = LazyLock::new(|| shared_folders(|_| true));
-        self.is_root() || SHARED.is_match(&self.0)
+        self.is_root() || SHARED.is_match(&*self.0)
     }
 
     /// Whether the system is known to have a folder of this very name, so that no file can take it.
     pub fn is_system_folder(&self) -> bool {
         static NAMED: LazyLock<GlobSet> =
             LazyLock::new(|| shared_folders(|pattern| !pattern.contains('*')));
-        self.is_root() || NAMED.is_match(&self.0)
+        self.is_root() || NAMED.is_match(&*self.0)
     }
 }
 
@@ -128,7 +129,7 @@ fn shared_folders(keep: impl Fn(&str) -> bool) -> GlobSet {
     GlobSet::new(globs.collect::<Vec<_>>()).expect("fixed patterns")
 }
 
-impl std::borrow::Borrow<str> for InstallPath {
+impl Borrow<str> for InstallPath {
     fn borrow(&self) -> &str {
         &self.0
     }
@@ -166,7 +167,7 @@ impl FromStr for InstallPath {
                     .to_owned(),
             );
         }
-        Ok(Self(["/", &parts.join("/")].concat()))
+        Ok(Self(["/", &parts.join("/")].concat().into()))
     }
 }
 
@@ -227,7 +228,7 @@ pub struct Access {
     pub owner: Account,
     pub group: Account,
     /// Capabilities, as setcap takes them.
-    pub caps: Option<String>,
+    pub caps: Option<Box<str>>,
 }
 
 impl Access {
@@ -271,6 +272,22 @@ pub struct Entry<C> {
     pub access: Access,
 }
 
+/// The folders above some sorted paths that are not among them.
+fn missing_ancestors(paths: &[&InstallPath]) -> Vec<InstallPath> {
+    let is_missing = |folder: &&str| {
+        paths
+            .binary_search_by(|it| it.as_str().cmp(folder))
+            .is_err()
+    };
+    // Neighbours in one folder have the same ancestors.
+    let missing: HashSet<&str> = paths
+        .chunk_by(|a, b| a.split().0 == b.split().0)
+        .flat_map(|neighbours| neighbours[0].ancestors().take_while(is_missing))
+        .collect();
+    let missing = missing.into_iter();
+    missing.map(|path| InstallPath(path.into())).collect()
+}
+
 impl<C> Entry<C> {
     pub fn file(path: InstallPath, content: C) -> Self {
         Self {
@@ -297,23 +314,15 @@ impl<C> Entry<C> {
     }
 
     /// Adds each missing folder above the entries, and puts all in order of path.
-    pub fn add_ancestors(entries: &mut Vec<Self>) {
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        let is_missing = |path: &&str| {
-            let found = entries.binary_search_by(|entry| entry.path.as_str().cmp(path));
-            found.is_err()
-        };
-        // Neighbours in one folder have the same ancestors.
-        let missing: HashSet<&str> = entries
-            .chunk_by(|a, b| a.path.split().0 == b.path.split().0)
-            .flat_map(|neighbours| neighbours[0].path.ancestors().take_while(is_missing))
-            .collect();
-        let folders: Vec<Self> = missing
-            .into_iter()
-            .map(|path| Self::folder(InstallPath(path.to_owned())))
-            .collect();
+    pub fn add_ancestors<E: Borrow<Self> + From<Self>>(entries: &mut Vec<E>) {
+        let by_path = |a: &E, b: &E| a.borrow().path.cmp(&b.borrow().path);
+        entries.sort_by(by_path);
+        let paths: Vec<_> = entries.iter().map(|entry| &entry.borrow().path).collect();
+        let missing = missing_ancestors(&paths).into_iter();
+        let folders: Vec<E> = missing.map(|path| Self::folder(path).into()).collect();
+        entries.reserve_exact(folders.len());
         entries.extend(folders);
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.sort_by(by_path);
     }
 
     pub fn content(&self) -> Option<&C> {

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use xship_base::error::{Error, Result};
 
 /// A name that both dpkg and rpm accept. The crate `My_Agent` gives `my-agent`.
@@ -53,14 +54,22 @@ impl Display for PackageName {
 }
 
 /// A user's or group's name, within what useradd, sysusers.d and tar all accept.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Account(std::borrow::Cow<'static, str>);
+///
+/// Each file has two, so it is as small as a pointer. `None` is root.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Account(Option<Arc<String>>);
 
 impl Account {
-    pub const ROOT: Self = Self(std::borrow::Cow::Borrowed("root"));
+    pub const ROOT: Self = Self(None);
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        self.0.as_ref().map_or("root", |name| name.as_str())
+    }
+}
+
+impl Serialize for Account {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 
@@ -81,12 +90,12 @@ impl FromStr for Account {
                 ),
             );
         }
-        Ok(Self(name.to_owned().into()))
+        Ok(Self((name != "root").then(|| name.to_owned().into())))
     }
 }
 
 impl Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.as_str())
     }
 }

@@ -13,12 +13,12 @@ use crate::package::Package;
 use crate::payload::{Body, Packer, Sink, Store};
 
 /// An image names a layer twice: by its compressed bytes, and by its plain ones.
-struct Both {
-    packer: Packer,
+struct Both<'a> {
+    packer: Packer<'a>,
     plain: Hashing<io::Sink>,
 }
 
-impl Write for Both {
+impl Write for Both<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.packer.write_all(bytes)?;
         self.plain.write_all(bytes).map(|()| bytes.len())
@@ -29,8 +29,8 @@ impl Write for Both {
     }
 }
 
-impl Sink for Both {
-    fn body(&mut self, body: &Body) -> io::Result<()> {
+impl Sink for Both<'_> {
+    fn body(&mut self, body: &Arc<Body>) -> io::Result<()> {
         self.packer.body(body)?;
         self.plain.body(body)
     }

@@ -4,14 +4,15 @@
 //! Nothing here knows a package format. Calls that compress wait for rayon's workers, so they must
 //! come from threads outside its pool.
 
-mod body;
-mod chunks;
+mod chunk;
+mod chunker;
 mod gzip;
 mod packer;
 mod spool;
 mod xz;
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,24 +20,41 @@ use camino::Utf8Path;
 use xship_base::digest::Hashing;
 use xship_base::error::{Context, Result};
 
-pub use body::Body;
 pub use packer::{Packed, Packer};
+pub use xship_base::body::Body;
 
+use crate::model::Compression;
+use chunker::Pending;
 use spool::Spool;
 
 pub type Digest = [u8; 32];
-type ReadOnce = OnceLock<Result<Arc<Body>>>;
 
 /// Where an archive's bytes go. Handing over a whole body lets the sink reuse work done on it.
 pub trait Sink: Write {
-    fn body(&mut self, body: &Body) -> io::Result<()>;
+    fn body(&mut self, body: &Arc<Body>) -> io::Result<()>;
+}
+
+/// Results that are each worked out once. A second thread that asks waits for the first.
+struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let slot = self.0.lock().unwrap().entry(key).or_default().clone();
+        slot.get_or_init(make).clone()
+    }
 }
 
 pub struct Store {
     spool: Arc<Spool>,
-    /// As text, which hashes several times faster than a path.
-    by_path: Mutex<HashMap<String, Arc<ReadOnce>>>,
-    by_content: Mutex<HashMap<Digest, Arc<Body>>>,
+    files: Memo<String, Result<Arc<Body>>>,
+    gzipped: Memo<Digest, Result<Arc<Body>>>,
+    /// The compressed pieces of large bodies, and of the chunks that hold all else.
+    bodies: Memo<(Digest, Compression), Result<Vec<Pending>, String>>,
+    chunks: Memo<(Digest, Compression), Pending>,
 }
 
 impl Store {
@@ -45,59 +63,34 @@ impl Store {
         let spool = Spool::new(scratch).context(|| format!("cannot create a file in {scratch}"))?;
         Ok(Self {
             spool: Arc::new(spool),
-            by_path: Mutex::default(),
-            by_content: Mutex::default(),
+            files: Memo::new(),
+            gzipped: Memo::new(),
+            bodies: Memo::new(),
+            chunks: Memo::new(),
         })
     }
 
     pub fn file(&self, path: &Utf8Path) -> Result<Arc<Body>> {
-        self.known_file(path, None)
-    }
-
-    /// `bytes` is what the file holds, if that has been read already.
-    pub fn known_file(&self, path: &Utf8Path, bytes: Option<&Arc<[u8]>>) -> Result<Arc<Body>> {
-        let slot = self
-            .by_path
-            .lock()
-            .unwrap()
-            .entry(path.as_str().to_owned())
-            .or_default()
-            .clone();
-        slot.get_or_init(|| match bytes {
-            Some(bytes) => Ok(self.bytes(bytes.clone())),
-            None => Body::read(path)
-                .map(|body| self.share(body))
-                .context(|| format!("cannot read {path}")),
-        })
-        .clone()
-    }
-
-    pub fn bytes(&self, bytes: Arc<[u8]>) -> Arc<Body> {
-        self.share(Body::new(bytes))
+        let read = || Body::read(path).context(|| format!("cannot read {path}"));
+        self.files.get(path.to_string(), || read().map(Arc::new))
     }
 
     /// A body as a .gz file of its own, as `gzip -9n` would mark it.
     pub fn gzipped(&self, body: &Body) -> Result<Arc<Body>> {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
-        let bytes = body
-            .copy_to(&mut encoder)
-            .and_then(|()| encoder.finish())
-            .context(|| "cannot compress a document")?;
-        Ok(self.bytes(bytes.into()))
-    }
-
-    fn share(&self, body: Body) -> Arc<Body> {
-        self.by_content
-            .lock()
-            .unwrap()
-            .entry(body.sha256)
-            .or_insert_with(|| Arc::new(body))
-            .clone()
+        self.gzipped.get(body.sha256, || {
+            let best = flate2::Compression::best();
+            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), best);
+            let bytes = body
+                .copy_to(&mut encoder)
+                .and_then(|()| encoder.finish())
+                .context(|| "cannot compress a document")?;
+            Ok(Body::in_memory(bytes))
+        })
     }
 }
 
 impl<W: Write> Sink for Hashing<W> {
-    fn body(&mut self, body: &Body) -> io::Result<()> {
+    fn body(&mut self, body: &Arc<Body>) -> io::Result<()> {
         body.copy_to(self)
     }
 }
@@ -124,7 +117,16 @@ mod tests {
         ("xz:0", "xz"),
         ("zstd", "zstd"),
     ];
-    const LENGTHS: [usize; 6] = [0, 1, 700, 128 << 10, 512 << 10, (1 << 20) + 1];
+    const LENGTHS: [usize; 8] = [
+        0,
+        1,
+        700,
+        100_000,
+        128 << 10,
+        500_000,
+        512 << 10,
+        (1 << 20) + 1,
+    ];
 
     proptest! {
         #![proptest_config(xship_base::testing::seeded(24))]
@@ -134,7 +136,7 @@ mod tests {
             codec in prop::sample::select(&CODECS[..]),
             parts in prop::collection::vec(
                 (any::<bool>(), prop::sample::select(&LENGTHS[..])),
-                0..5,
+                0..7,
             ),
         ) {
             let folder = tempfile::tempdir().unwrap();
@@ -144,7 +146,7 @@ mod tests {
             for (seed, (as_body, length)) in parts.into_iter().enumerate() {
                 let bytes = noise(length, seed % 2);
                 if as_body {
-                    packer.body(&store.bytes(bytes.clone().into())).unwrap();
+                    packer.body(&Body::in_memory(bytes.clone())).unwrap();
                 } else {
                     packer.write_all(&bytes).unwrap();
                 }
@@ -162,20 +164,29 @@ mod tests {
     }
 
     #[test]
-    fn a_file_that_changes_while_it_is_packaged_is_an_error() {
+    fn archives_share_only_the_chunks_that_are_the_same() {
         let folder = tempfile::tempdir().unwrap();
         let folder: &Utf8Path = folder.path().try_into().unwrap();
-        std::fs::write(folder.join("file"), noise(100_000, 0)).unwrap();
-        let body = Store::new(folder)
-            .unwrap()
-            .file(&folder.join("file"))
-            .unwrap();
-        std::fs::write(folder.join("file"), noise(100_000, 1)).unwrap();
-        assert!(
-            body.copy_to(&mut io::sink())
-                .unwrap_err()
-                .to_string()
-                .contains("changed")
-        );
+        let pack = |store: &Store, odd_one: usize| {
+            let mut packer = Packer::new(store, Compression::GZIP).unwrap();
+            for index in 0..40 {
+                let seed = if index == odd_one { 99 } else { index };
+                write!(packer, "header {index}").unwrap();
+                packer.body(&Body::in_memory(noise(50_000, seed))).unwrap();
+            }
+            let mut bytes = Vec::new();
+            packer.finish().unwrap().copy_to(&mut bytes).unwrap();
+            bytes
+        };
+        let shared = Store::new(folder).unwrap();
+        pack(&shared, usize::MAX);
+        let chunks = || shared.chunks.0.lock().unwrap().len();
+        // The first lies inside a chunk. The second spans a cut.
+        for (odd_one, new_chunks) in [(3, 1), (10, 2)] {
+            let before = chunks();
+            let alone = pack(&Store::new(folder).unwrap(), odd_one);
+            assert!(pack(&shared, odd_one) == alone);
+            assert_eq!(chunks() - before, new_chunks);
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xship_base::digest::Hashing;
 
-use super::chunks::{Chunker, Pending};
+use super::chunker::{Chunker, Pending};
 use super::gzip::Gzip;
 use super::spool::Spool;
 use super::xz::Xz;
@@ -15,29 +15,29 @@ use crate::model::{Codec, Compression};
 
 const BUFFER: usize = 128 << 10;
 
-pub struct Packer {
+pub struct Packer<'a> {
     spool: Arc<Spool>,
-    method: Method,
+    method: Method<'a>,
     plain_size: u64,
 }
 
-enum Method {
-    Spliced(Chunker),
+enum Method<'a> {
+    Spliced(Chunker<'a>),
     /// One frame for the whole archive: dpkg-deb silently stops after the first of several.
     Zstd(BufWriter<zstd::Encoder<'static, Spooling>>),
     Plain(BufWriter<Spooling>),
 }
 
-impl Packer {
-    pub fn new(store: &Store, compression: Compression) -> io::Result<Self> {
+impl<'a> Packer<'a> {
+    pub fn new(store: &'a Store, compression: Compression) -> io::Result<Self> {
         let spool = store.spool.clone();
         let spooling = Spooling {
             spool: spool.clone(),
             ranges: Vec::new(),
         };
         let method = match compression.codec {
-            Codec::Gzip => Method::Spliced(Chunker::new(&Gzip, compression, spool.clone(), None)),
-            Codec::Xz => Method::Spliced(Chunker::new(&Xz, compression, spool.clone(), None)),
+            Codec::Gzip => Method::Spliced(Chunker::new(store, &Gzip, compression)),
+            Codec::Xz => Method::Spliced(Chunker::new(store, &Xz, compression)),
             Codec::None => Method::Plain(BufWriter::with_capacity(BUFFER, spooling)),
             Codec::Zstd => {
                 let mut encoder = zstd::Encoder::new(spooling, compression.level as i32)?;
@@ -80,7 +80,7 @@ impl Packer {
                     .ranges
             }
             Method::Spliced(chunker) => {
-                let splicer = chunker.splicer();
+                let splicer = chunker.splicer;
                 let pieces = chunker
                     .finish()
                     .iter()
@@ -105,7 +105,7 @@ impl Packer {
     }
 }
 
-impl Write for Packer {
+impl Write for Packer<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = match &mut self.method {
             Method::Spliced(chunker) => chunker.write(bytes),
@@ -121,40 +121,13 @@ impl Write for Packer {
     }
 }
 
-impl Sink for Packer {
-    fn body(&mut self, body: &Body) -> io::Result<()> {
-        let chunker = match &mut self.method {
-            Method::Spliced(chunker)
-                if chunker
-                    .splicer()
-                    .worth_splicing(chunker.compression.level, body.size) =>
-            {
-                chunker
-            }
-            _ => return body.copy_to(self),
+impl Sink for Packer<'_> {
+    fn body(&mut self, body: &Arc<Body>) -> io::Result<()> {
+        let Method::Spliced(chunker) = &mut self.method else {
+            return body.copy_to(self);
         };
-        // The lock makes a second archive wait for the first one's pieces.
-        let mut forms = body.compressed.lock().unwrap();
-        let form = match forms
-            .iter()
-            .position(|(compression, _)| *compression == chunker.compression)
-        {
-            Some(form) => form,
-            None => {
-                let mut own = Chunker::new(
-                    chunker.splicer(),
-                    chunker.compression,
-                    self.spool.clone(),
-                    Some(body.size),
-                );
-                body.copy_to(&mut own)?;
-                forms.push((chunker.compression, own.finish()));
-                forms.len() - 1
-            }
-        };
-        chunker.splice(&forms[form].1);
         self.plain_size += body.size;
-        Ok(())
+        chunker.body(body)
     }
 }
 

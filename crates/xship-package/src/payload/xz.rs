@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use liblzma::stream::{Check, Filters, LzmaOptions, Stream};
 
-use super::chunks::{Piece, Splicer};
+use super::chunker::{Piece, Splicer};
 
 /// The stream's flags: CRC32 checks.
 const FLAGS: [u8; 2] = [0, 1];
@@ -36,15 +36,11 @@ impl Splicer for Xz {
         }
     }
 
-    fn window(&self) -> usize {
-        0
-    }
-
     fn most_in_flight(&self, threads: usize) -> usize {
         threads.min(8)
     }
 
-    fn compress(&self, level: u32, _before: &[u8], chunk: &[u8]) -> io::Result<(Vec<u8>, u64)> {
+    fn compress(&self, level: u32, chunk: &[u8]) -> io::Result<(Vec<u8>, u64)> {
         let mut options = LzmaOptions::new_preset(level)?;
         options.dict_size(
             dictionary(level).min(chunk.len().next_power_of_two().max(4096) as u64) as u32,

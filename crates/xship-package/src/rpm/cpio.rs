@@ -40,7 +40,7 @@ pub fn write(sink: &mut impl Sink, package: &Package) -> io::Result<()> {
         if short {
             padded(sink, format!("07070X{index:08x}").as_bytes())?;
         } else {
-            let name = format!(".{}", entry.path);
+            let name = [".", entry.path.as_str()].concat();
             header(
                 sink,
                 &name,
@@ -70,14 +70,11 @@ fn header(
     time: u32,
     size: u64,
 ) -> io::Result<()> {
-    // Owner and group, one link, then the four device numbers, and no checksum.
-    const ZERO: &str = "00000000";
-    let length = name.len() + 1;
-    let text = format!(
-        "070701{inode:08x}{mode:08x}{ZERO}{ZERO}00000001{time:08x}{size:08x}\
-         {ZERO}{ZERO}{ZERO}{ZERO}{length:08x}{ZERO}{name}\0"
-    );
-    padded(sink, text.as_bytes())
+    let (inode, size, length) = (inode as u32, size as u32, name.len() as u32 + 1);
+    // The zeros are the owner and group, four device numbers, and the checksum.
+    let numbers = [inode, mode, 0, 0, 1, time, size, 0, 0, 0, 0, length, 0].map(u32::to_be_bytes);
+    let digits = hex::encode(numbers.as_flattened());
+    padded(sink, ["070701", &digits, name, "\0"].concat().as_bytes())
 }
 
 fn padded(sink: &mut impl Sink, bytes: &[u8]) -> io::Result<()> {

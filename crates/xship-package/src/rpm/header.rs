@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use rpm::IndexTag::{self, *};
-use rpm::{FileFlags, Header, HeaderEntry, IndexData};
+use rpm::FileFlags;
+use rpm::IndexTag::*;
 
+use super::tags::Tags;
 use super::{cpio, dependencies, version};
 use crate::model::{Codec, Compression, Entry, Kind, PackageArch, Role, Slot, Version};
 use crate::package::Package;
@@ -15,47 +16,11 @@ use crate::payload::{Body, Packed};
 /// OpenPGP's number for the algorithm.
 const SHA256: u32 = 8;
 
-#[derive(Default)]
-struct Tags(Vec<HeaderEntry>);
-
-impl Tags {
-    fn add(&mut self, tag: IndexTag, data: IndexData) {
-        self.0.push(HeaderEntry::new(tag as u32, data));
-    }
-
-    fn text(&mut self, tag: IndexTag, text: impl ToString) {
-        self.add(tag, IndexData::StringTag(text.to_string()));
-    }
-
-    fn texts<S: ToString>(&mut self, tag: IndexTag, texts: impl IntoIterator<Item = S>) {
-        self.add(
-            tag,
-            IndexData::StringArray(texts.into_iter().map(|text| text.to_string()).collect()),
-        );
-    }
-
-    fn numbers(&mut self, tag: IndexTag, numbers: impl IntoIterator<Item = u32>) {
-        self.add(tag, IndexData::Int32(numbers.into_iter().collect()));
-    }
-
-    /// Under the first tag if it fits in 32 bits, else under the second.
-    fn size(&mut self, [short, long]: [IndexTag; 2], size: u64) {
-        match u32::try_from(size) {
-            Ok(size) => self.numbers(short, [size]),
-            Err(_) => self.add(long, IndexData::Int64(vec![size])),
-        }
-    }
-}
-
 pub fn arch_name(arch: PackageArch) -> &'static str {
     arch.one().map_or("noarch", |arch| arch.row().rpm)
 }
 
-pub fn build(
-    package: &Package,
-    compression: Compression,
-    payload: &Packed,
-) -> io::Result<Header<IndexTag>> {
+pub fn build(package: &Package, compression: Compression, payload: &Packed) -> io::Result<Vec<u8>> {
     let mut tags = Tags::default();
     describe(&mut tags, package);
     if !package.entries.is_empty() {
@@ -80,7 +45,7 @@ pub fn build(
     }
     tags.texts(RPMTAG_PAYLOADSHA256, [payload.sha256()?]);
     tags.numbers(RPMTAG_PAYLOADSHA256ALGO, [SHA256]);
-    Ok(Header::from_entries(tags.0, RPMTAG_HEADERIMMUTABLE))
+    tags.into_header()
 }
 
 fn describe(tags: &mut Tags, package: &Package) {
@@ -98,7 +63,7 @@ fn describe(tags: &mut Tags, package: &Package) {
         (RPMTAG_DESCRIPTION, &meta.description),
         (RPMTAG_GROUP, &meta.section),
     ] {
-        tags.add(tag, IndexData::I18NString(vec![text.clone()]));
+        tags.translated(tag, text);
     }
     tags.numbers(RPMTAG_BUILDTIME, [package.time]);
     // The real host's name would make the bytes differ from machine to machine.
@@ -130,11 +95,16 @@ fn describe(tags: &mut Tags, package: &Package) {
 fn files(tags: &mut Tags, package: &Package) {
     let each = || package.entries.iter();
     let (mut folders, mut indexes) = (Vec::new(), HashMap::new());
+    let mut last = ("", 0);
     let folder_index = |folder| {
-        *indexes.entry(folder).or_insert_with(|| {
-            folders.push(folder);
-            folders.len() as u32 - 1
-        })
+        if folder != last.0 {
+            let index = indexes.entry(folder).or_insert_with(|| {
+                folders.push(folder);
+                folders.len() as u32 - 1
+            });
+            last = (folder, *index);
+        }
+        last.1
     };
     tags.numbers(
         RPMTAG_DIRINDEXES,
@@ -144,18 +114,15 @@ fn files(tags: &mut Tags, package: &Package) {
     tags.texts(RPMTAG_BASENAMES, each().map(|entry| entry.path.name()));
     let sizes = each().map(cpio::size);
     if cpio::has_large_files(package) {
-        tags.add(RPMTAG_LONGFILESIZES, IndexData::Int64(sizes.collect()));
+        tags.long_numbers(RPMTAG_LONGFILESIZES, sizes);
     } else {
         tags.numbers(RPMTAG_FILESIZES, sizes.map(|size| size as u32));
     }
-    tags.add(
+    tags.short_numbers(
         RPMTAG_FILEMODES,
-        IndexData::Int16(each().map(|entry| cpio::mode(entry) as u16).collect()),
+        each().map(|entry| cpio::mode(entry) as u16),
     );
-    tags.add(
-        RPMTAG_FILERDEVS,
-        IndexData::Int16(each().map(|_| 0).collect()),
-    );
+    tags.short_numbers(RPMTAG_FILERDEVS, each().map(|_| 0));
     tags.numbers(RPMTAG_FILEMTIMES, each().map(|_| package.time));
     tags.numbers(RPMTAG_FILEDIGESTALGO, [SHA256]);
     tags.texts(
@@ -178,10 +145,13 @@ fn files(tags: &mut Tags, package: &Package) {
         }),
     );
     tags.numbers(RPMTAG_FILEFLAGS, each().map(|entry| flags(entry).bits()));
-    tags.texts(RPMTAG_FILEUSERNAME, each().map(|entry| &entry.access.owner));
+    tags.texts(
+        RPMTAG_FILEUSERNAME,
+        each().map(|entry| entry.access.owner.as_str()),
+    );
     tags.texts(
         RPMTAG_FILEGROUPNAME,
-        each().map(|entry| &entry.access.group),
+        each().map(|entry| entry.access.group.as_str()),
     );
     tags.numbers(RPMTAG_FILEVERIFYFLAGS, each().map(|_| u32::MAX));
     tags.numbers(RPMTAG_FILEDEVICES, each().map(|_| 1));

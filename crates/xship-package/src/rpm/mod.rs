@@ -15,6 +15,7 @@ mod read;
 mod relations;
 mod scripts;
 mod signature;
+mod tags;
 mod version;
 mod write;
 

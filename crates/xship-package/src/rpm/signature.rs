@@ -5,15 +5,18 @@ use std::io::{self, BufRead, Write};
 
 use pgp::composed::{Deserializable, DetachedSignature};
 use pgp::crypto::public_key::PublicKeyAlgorithm;
-use rpm::IndexSignatureTag::{HEADER_SIGNATURES, RPMSIGTAG_DSA, RPMSIGTAG_RSA};
+use rpm::IndexSignatureTag::{self, HEADER_SIGNATURES, RPMSIGTAG_DSA, RPMSIGTAG_RSA};
 use rpm::{Header, HeaderEntry, IndexData, PackageMetadata};
 
 use crate::sign::Signer;
 
 /// Signs, in place of any earlier signature.
-pub fn add(metadata: &mut PackageMetadata, signer: &Signer) -> io::Result<()> {
-    let header = metadata.header_bytes().map_err(io::Error::other)?;
-    let signature = signer.sign(&header).map_err(io::Error::other)?;
+pub fn add(
+    signatures: &mut Header<IndexSignatureTag>,
+    header: &[u8],
+    signer: &Signer,
+) -> io::Result<()> {
+    let signature = signer.sign(header).map_err(io::Error::other)?;
     let parsed = DetachedSignature::from_bytes(&signature[..]).map_err(io::Error::other)?;
     // rpm files every algorithm but RSA under DSA.
     let tag = match parsed.signature.config().map(|config| config.pub_alg) {
@@ -21,16 +24,13 @@ pub fn add(metadata: &mut PackageMetadata, signer: &Signer) -> io::Result<()> {
         _ => RPMSIGTAG_DSA,
     };
     let replaced = [HEADER_SIGNATURES, RPMSIGTAG_RSA, RPMSIGTAG_DSA].map(|tag| tag as u32);
-    let mut entries = metadata
-        .signature
-        .get_all_entries()
-        .map_err(io::Error::other)?;
+    let mut entries = signatures.get_all_entries().map_err(io::Error::other)?;
     entries.retain(|(tag, _)| !replaced.contains(tag));
     entries.push((tag as u32, IndexData::Bin(signature)));
     let entries = entries
         .into_iter()
         .map(|(tag, data)| HeaderEntry::new(tag, data));
-    metadata.signature = Header::from_entries(entries, HEADER_SIGNATURES);
+    *signatures = Header::from_entries(entries, HEADER_SIGNATURES);
     Ok(())
 }
 
@@ -42,7 +42,8 @@ pub fn sign_again(
     mut out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut metadata = PackageMetadata::parse(&mut rpm).map_err(io::Error::other)?;
-    add(&mut metadata, signer)?;
+    let header = metadata.header_bytes().map_err(io::Error::other)?;
+    add(&mut metadata.signature, &header, signer)?;
     metadata.write(&mut out).map_err(io::Error::other)?;
     io::copy(rpm, out).map(drop)
 }

@@ -1,9 +1,8 @@
-//! RPM packages in the v4 format: the rpm crate lays out the headers, and the payload streams after
-//! them.
+//! RPM packages in the v4 format: a lead, a signature, a header, and the payload.
 
 use std::io::{self, Write};
 
-use rpm::{Header, Lead, PackageMetadata, RpmFormat, SignatureHeaderBuilder};
+use rpm::{Header, IndexTag, Lead, PackageMetadata, RpmFormat, SignatureHeaderBuilder};
 
 use super::{cpio, header, signature, version};
 use crate::model::Compression;
@@ -16,7 +15,7 @@ pub fn write(
     compression: Compression,
     store: &Store,
     signer: Option<&Signer>,
-    mut out: &mut dyn Write,
+    out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut packer = Packer::new(store, compression)?;
     cpio::write(&mut packer, package)?;
@@ -30,21 +29,24 @@ pub fn write(
         id.version.revision
     ));
     let header = header::build(package, compression, &payload)?;
-    let mut metadata = PackageMetadata {
-        lead,
-        signature: Header::new_empty(),
-        header,
-    };
-    let header_bytes = metadata.header_bytes().map_err(io::Error::other)?;
-    let signature = SignatureHeaderBuilder::new()
+    let digests = SignatureHeaderBuilder::new()
         .format(RpmFormat::V4)
         .reserved_space(None)
-        .calculate_digests(&header_bytes)
-        .set_content_length(header_bytes.len() as u64 + payload.size());
-    metadata.signature = signature.build().map_err(io::Error::other)?;
+        .calculate_digests(&header)
+        .set_content_length(header.len() as u64 + payload.size());
+    let mut metadata = PackageMetadata {
+        lead,
+        signature: digests.build().map_err(io::Error::other)?,
+        header: Header::from_entries([], IndexTag::RPMTAG_HEADERIMMUTABLE),
+    };
     if let Some(signer) = signer {
-        signature::add(&mut metadata, signer)?;
+        signature::add(&mut metadata.signature, &header, signer)?;
     }
-    metadata.write(&mut out).map_err(io::Error::other)?;
+    // The crate writes the first two parts only with a header, whose place ours takes.
+    let mut start = Vec::new();
+    metadata.write(&mut start).map_err(io::Error::other)?;
+    let empty = metadata.header_bytes().map_err(io::Error::other)?;
+    out.write_all(&start[..start.len() - empty.len()])?;
+    out.write_all(&header)?;
     payload.copy_to(out)
 }

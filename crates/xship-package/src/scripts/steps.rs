@@ -135,8 +135,9 @@ impl<'a> Steps<'a> {
     }
 
     pub fn set_caps(&self) -> Vec<String> {
-        let line =
-            |(path, access): &File| Some(call("set_caps", [access.caps.as_ref()?, path.as_str()]));
+        let line = |(path, access): &File| {
+            Some(call("set_caps", [access.caps.as_deref()?, path.as_str()]))
+        };
         self.files.iter().filter_map(line).collect()
     }
 

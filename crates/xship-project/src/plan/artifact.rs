@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use camino::Utf8PathBuf;
+use camino::Utf8Path;
+use xship_base::body::Body;
 use xship_base::error::{Location, Result};
 use xship_package::formats::Manager;
 use xship_package::model::image::{Image, Naming};
@@ -34,8 +35,8 @@ pub struct ArtifactSpec {
     pub path: String,
     pub meta: Meta,
     pub compression: Compression,
-    /// In order of path.
-    pub entries: Vec<Entry<Origin>>,
+    /// In order of path. Artifacts share the entries that are the same in them.
+    pub entries: Vec<Arc<Entry<Origin>>>,
 }
 
 pub struct PackageSpec {
@@ -78,10 +79,10 @@ pub struct Platform {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Disk {
-        path: Utf8PathBuf,
+        path: Arc<Utf8Path>,
         inspect_elf: bool,
         /// What a small file held when it was checked.
-        bytes: Option<Arc<[u8]>>,
+        body: Option<Arc<Body>>,
     },
     Bytes(Arc<[u8]>),
     /// A binary of `Plan::builds[build]`.

@@ -112,7 +112,7 @@ fn follow_dangling_links(planner: &Planner, specs: &mut [PackageSpec]) {
             entries.remove(place);
             entries.insert(
                 entries.partition_point(|other| other.path < entry.path),
-                entry,
+                entry.into(),
             );
         }
     }

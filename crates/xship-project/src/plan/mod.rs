@@ -32,13 +32,15 @@ mod spec;
 mod subject;
 mod tarballs;
 mod target;
+mod tree;
 mod variants;
 mod version;
 pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use camino::Utf8PathBuf;
+use camino::Utf8Path;
 use semver::Version;
 use xship_base::error::{Error, Problems, Result};
 use xship_base::stamp::Stamp;
@@ -78,7 +80,7 @@ pub struct Plan {
     pub builds: Vec<Build>,
     pub artifacts: Vec<Planned>,
     /// The real paths of the sources that the commit does not hold.
-    pub uncommitted: Vec<Utf8PathBuf>,
+    pub uncommitted: Vec<Arc<Utf8Path>>,
     /// The pinned downloads that it names.
     pub downloads: BTreeSet<DownloadId>,
     /// Whether missing sources were passed over, as `prepare` or a download may yet bring them.

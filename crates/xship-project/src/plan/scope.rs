@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use super::quoting::Syntax;
 use super::request::Request;
 use super::secrets::Secrets;
 use super::sources::Sources;
+use super::tree::Tree;
 use crate::config::{Scalar, Text};
 use crate::locked::downloads::{Download, DownloadId};
 use crate::project::Project;
@@ -33,6 +35,7 @@ pub struct Planner<'a> {
     pub project: &'a Project,
     pub stamp: Stamp,
     pub sources: Sources<'a>,
+    pub trees: RefCell<Vec<Rc<Tree>>>,
     /// The downloads that have been named so far.
     pub downloads: RefCell<BTreeSet<DownloadId>>,
     /// Whether `env.*` may be unset, as in a CI job with no secrets.
@@ -61,6 +64,7 @@ impl<'a> Planner<'a> {
             project,
             stamp,
             sources,
+            trees: RefCell::default(),
             downloads: RefCell::default(),
             env_is_optional: false,
             withheld: None,

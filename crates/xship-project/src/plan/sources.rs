@@ -24,7 +24,7 @@ pub struct Sources<'a> {
     project: &'a Project,
     lister: Lister,
     /// The files that go into an artifact and that the commit does not hold.
-    uncommitted: RefCell<Vec<Utf8PathBuf>>,
+    uncommitted: RefCell<Vec<Arc<Utf8Path>>>,
     catalogues: RefCell<HashMap<String, Result<Catalogues>>>,
     listings: RefCell<HashMap<String, Result<Rc<Listing>>>>,
     texts: RefCell<HashMap<Utf8PathBuf, Result<Arc<Source>>>>,
@@ -138,7 +138,7 @@ impl<'a> Sources<'a> {
             .extend(found.uncommitted.take());
     }
 
-    pub fn take_uncommitted(&self) -> Vec<Utf8PathBuf> {
+    pub fn take_uncommitted(&self) -> Vec<Arc<Utf8Path>> {
         self.uncommitted.take()
     }
 

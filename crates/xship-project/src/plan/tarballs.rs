@@ -109,7 +109,7 @@ pub fn flatten(planner: &Planner, member: &Member, spec: &mut PackageSpec) {
         if entry.is_plain_folder() && parents.contains(entry.path.as_str()) {
             continue;
         }
-        let mut moved = entry.clone();
+        let mut moved = Entry::clone(entry);
         moved.path = moves[&entry.path].clone();
         if let Kind::Link(target) = &mut moved.kind
             && let Some(place) = moves.get(&entry.path.resolve(target))
@@ -135,6 +135,6 @@ pub fn flatten(planner: &Planner, member: &Member, spec: &mut PackageSpec) {
             planner.error(member.place(planner, Error::new(message).help(help)));
         }
     }
-    spec.entries = flat.into_values().map(|(_, entry)| entry).collect();
+    spec.entries = flat.into_values().map(|(_, entry)| entry.into()).collect();
     Entry::add_ancestors(&mut spec.entries);
 }

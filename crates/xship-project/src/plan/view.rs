@@ -284,7 +284,7 @@ fn file_views<'a>(spec: &'a ArtifactSpec, root: &Utf8Path) -> Vec<FileView<'a>> 
             config: entry.is_config(),
         }
     };
-    spec.entries.iter().map(view).collect()
+    spec.entries.iter().map(|entry| view(entry)).collect()
 }
 
 fn each_string(value: &mut Value, key: &str, visit: &mut impl FnMut(&str, &mut String)) {

@@ -88,6 +88,10 @@ impl CargoConfig {
         self.files.retain(|file| !file.is_included);
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     pub fn set_variables(&mut self, variables: &BTreeMap<String, String>) {
         self.variables.clone_from(variables);
     }

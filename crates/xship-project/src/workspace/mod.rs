@@ -3,6 +3,7 @@
 pub mod cargo_config;
 pub mod lock;
 pub mod outputs;
+pub mod resolution;
 pub mod tree;
 
 use std::collections::BTreeSet;

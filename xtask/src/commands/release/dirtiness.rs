@@ -92,7 +92,7 @@ impl<'a> Watch<'a> {
     }
 
     /// The files that went into the release and that the commit does not hold.
-    fn outsiders(&self, worktree: &Worktree, compiled: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
+    fn outsiders(&self, worktree: &Worktree, compiled: &[Utf8PathBuf]) -> Vec<Arc<Utf8Path>> {
         let Project {
             workspace, config, ..
         } = self.project;
@@ -126,7 +126,7 @@ impl<'a> Watch<'a> {
             .uncommitted
             .iter()
             .cloned()
-            .chain(sources)
+            .chain(sources.map(Arc::from))
             .collect()
     }
 

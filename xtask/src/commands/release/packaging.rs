@@ -22,6 +22,8 @@ use crate::output::sbom::Sboms;
 
 /// These threads mostly wait for the compressors, which are rayon's. Each holds a few buffers.
 const WRITERS: usize = 4;
+/// Each writer holds a few hundred bytes for every file, so fewer run when there are this many.
+const MANY_FILES: usize = 10_000;
 const TASK: &str = "Packaging";
 
 pub struct Packaging<'a> {
@@ -81,6 +83,12 @@ impl Packaging<'_> {
                 .into_iter()
                 .map(move |spec| Job { planned, spec })
         });
+        let is_large = |job: Job| job.spec.entries.len() > MANY_FILES;
+        let writers = if waiting.clone().any(is_large) {
+            WRITERS / 2
+        } else {
+            WRITERS
+        };
         let (problems, artifacts) = (Mutex::new(Problems::default()), Mutex::new(Vec::new()));
         let (jobs, queue) = mpsc::channel::<(Job, Binaries)>();
         let queue = Mutex::new(queue);
@@ -106,7 +114,7 @@ impl Packaging<'_> {
             }
         };
         std::thread::scope(|scope| {
-            (0..WRITERS).for_each(|_| drop(scope.spawn(work)));
+            (0..writers).for_each(|_| drop(scope.spawn(work)));
             let mut feed = Feed {
                 waiting: waiting.collect(),
                 binaries: Binaries::new(),

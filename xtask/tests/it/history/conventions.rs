@@ -59,6 +59,7 @@ fn signoff_is_the_last_trailer_of_a_pick_and_of_a_bump() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn templates_word_the_version_commits_and_the_pull_request() {
     let config = "[bump]\n\
         message = \"chore: {{ previous }} to {{ version }}\\n\\nTag: {{ tag }}\"\n\

@@ -161,7 +161,10 @@ fn a_tracked_lock_file_that_is_stale_is_refused_and_left_alone() {
     for command in ["plan", "verify", "test", "release --format sbom"] {
         assert_has(
             &folder.xship(command).fails(),
-            &["Cargo.lock does not fit the manifests", "cargo update --workspace"],
+            &[
+                "Cargo.lock does not fit the manifests",
+                "cargo update --workspace",
+            ],
         );
     }
     assert_eq!(folder.run("git status --porcelain").ok(), "");
@@ -182,6 +185,9 @@ fn a_lock_file_that_goes_stale_after_planning_stops_the_build() {
     );
     folder.run("cargo generate-lockfile").ok();
     folder.commit("Start");
-    assert_has(&folder.xship("build").fails(), &["Cargo.lock does not fit the manifests"]);
+    assert_has(
+        &folder.xship("build").fails(),
+        &["Cargo.lock does not fit the manifests"],
+    );
     folder.run("git diff --exit-code Cargo.lock").ok();
 }

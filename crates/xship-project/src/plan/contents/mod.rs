@@ -4,7 +4,7 @@ mod sources;
 mod values;
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry as Slot;
+use std::sync::Arc;
 
 use toml::Spanned;
 use xship_base::error::{Error, Location};
@@ -20,14 +20,15 @@ use values::{Grant, destination, file_path, folder, link_target};
 
 pub struct Contents<'a> {
     subject: &'a Subject<'a>,
-    entries: BTreeMap<InstallPath, Placed>,
+    /// In order of path.
+    entries: Vec<Placed>,
     /// Each config file that says where it was before. `None` says that it is new.
     pub origins: BTreeMap<InstallPath, Option<InstallPath>>,
     pub source_links: Vec<SourceLink>,
 }
 
 struct Placed {
-    entry: Entry<Origin>,
+    entry: Arc<Entry<Origin>>,
     /// The config's line for it.
     location: Option<Location>,
     /// A folder that came along with a tree gives way to one that is declared.
@@ -38,7 +39,7 @@ impl<'a> Contents<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
         Self {
             subject,
-            entries: BTreeMap::new(),
+            entries: Vec::new(),
             origins: BTreeMap::new(),
             source_links: Vec::new(),
         }
@@ -50,13 +51,13 @@ impl<'a> Contents<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&Entry<Origin>, Option<&Location>)> {
         self.entries
-            .values()
-            .map(|placed| (&placed.entry, placed.location.as_ref()))
+            .iter()
+            .map(|placed| (&*placed.entry, placed.location.as_ref()))
     }
 
     /// The names of the programs added so far.
     pub fn programs(&self) -> Vec<&str> {
-        let names = self.entries.keys().map(InstallPath::name);
+        let names = self.entries.iter().map(|placed| placed.entry.path.name());
         names
             .filter(|name| Output::of(name) != Output::Library)
             .collect()
@@ -64,7 +65,7 @@ impl<'a> Contents<'a> {
 
     pub fn add(&mut self, entry: Entry<Origin>, location: Option<Location>) {
         self.place(Placed {
-            entry,
+            entry: entry.into(),
             location,
             incidental: false,
         });
@@ -80,9 +81,7 @@ impl<'a> Contents<'a> {
         else {
             return;
         };
-        if !self.entries.contains_key(&path)
-            && !self.entries.contains_key(format!("{path}.gz").as_str())
-        {
+        if !self.has(path.as_str()) && !self.has(&format!("{path}.gz")) {
             self.add(
                 Entry {
                     path,
@@ -96,53 +95,82 @@ impl<'a> Contents<'a> {
 
     /// Replaces each entry for which `change` returns another.
     pub fn rewrite(&mut self, change: impl Fn(&Entry<Origin>) -> Option<Entry<Origin>>) {
-        let changed: Vec<_> = self
-            .entries
-            .values()
-            .filter_map(|placed| Some((placed.entry.path.clone(), change(&placed.entry)?)))
-            .collect();
-        for (path, entry) in changed {
-            let location = self
-                .entries
-                .remove(&path)
-                .and_then(|placed| placed.location);
-            self.add(entry, location);
-        }
+        let mut changed = Vec::new();
+        self.entries.retain(|old| {
+            let Some(entry) = change(&old.entry) else {
+                return true;
+            };
+            changed.push(Placed {
+                entry: entry.into(),
+                location: old.location.clone(),
+                incidental: false,
+            });
+            false
+        });
+        self.place_all(changed);
     }
 
     /// Takes out the entries that `pick` accepts.
     pub fn extract(
         &mut self,
         pick: impl Fn(&Entry<Origin>) -> bool,
-    ) -> Vec<(Entry<Origin>, Option<Location>)> {
-        let picked = self.entries.extract_if(.., |_, placed| pick(&placed.entry));
+    ) -> Vec<(Arc<Entry<Origin>>, Option<Location>)> {
+        let picked = self.entries.extract_if(.., |placed| pick(&placed.entry));
         picked
-            .map(|(_, placed)| (placed.entry, placed.location))
+            .map(|placed| (placed.entry, placed.location))
             .collect()
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.entries.contains_key(path)
+        self.position(path).is_ok()
+    }
+
+    /// Where the entry for a path is, or would be.
+    fn position(&self, path: &str) -> Result<usize, usize> {
+        self.entries
+            .binary_search_by(|placed| placed.entry.path.as_str().cmp(path))
     }
 
     fn place(&mut self, new: Placed) {
-        if new.entry.path.is_root() && new.entry.is_folder() {
+        self.place_all(vec![new]);
+    }
+
+    /// Only the entries that lie between the first and the last of the new ones are looked at.
+    fn place_all(&mut self, mut new: Vec<Placed>) {
+        let by_path = |a: &Placed, b: &Placed| a.entry.path.cmp(&b.entry.path);
+        new.sort_by(by_path);
+        let is_top = |placed: &Placed| placed.entry.path.is_root() && placed.entry.is_folder();
+        new.drain(..new.iter().take_while(|it| is_top(it)).count());
+        let (Some(first), Some(last)) = (new.first(), new.last()) else {
             return;
-        }
-        let old = match self.entries.entry(new.entry.path.clone()) {
-            Slot::Vacant(slot) => {
-                slot.insert(new);
-                return;
-            }
-            Slot::Occupied(slot) => slot.into_mut(),
         };
+        let start = self
+            .entries
+            .partition_point(|it| by_path(it, first).is_lt());
+        let end = self.entries.partition_point(|it| by_path(it, last).is_le());
+        if start < end {
+            // The sort is stable, so of two entries for one path the older stays first.
+            new.splice(..0, self.entries.drain(start..end));
+            new.sort_by(by_path);
+        }
+        new.dedup_by(|new, old| {
+            let is_twin = new.entry.path == old.entry.path;
+            if is_twin {
+                self.settle(old, new);
+            }
+            is_twin
+        });
+        self.entries.splice(start..start, new);
+    }
+
+    /// Leaves in `old` the one of two entries for a path that counts.
+    fn settle(&self, old: &mut Placed, new: &mut Placed) {
         let are_folders = old.entry.is_folder() && new.entry.is_folder();
         if are_folders && (new.incidental || old.entry.access == new.entry.access) {
             return;
         }
         if are_folders && old.incidental {
-            *old = new;
-            return;
+            return std::mem::swap(old, new);
         }
         let first = old.location.as_ref().filter(|_| new.location.is_some());
         let first = first.map(|at| format!(", the first from line {}", at.position().0));
@@ -151,9 +179,8 @@ impl<'a> Contents<'a> {
             new.entry.path,
             first.unwrap_or_default()
         );
-        let location = new.location.or(old.location.clone());
         self.reject(
-            location.as_ref(),
+            new.location.as_ref().or(old.location.as_ref()),
             Error::new(message).help("remove one, or install it elsewhere"),
         );
     }
@@ -293,20 +320,19 @@ impl<'a> Contents<'a> {
     }
 
     /// The entries in order, once none lies inside a file or a link.
-    pub fn finish(self) -> Vec<Entry<Origin>> {
+    pub fn finish(self) -> Vec<Arc<Entry<Origin>>> {
         let mut checked = "";
         for Placed {
             entry, location, ..
-        } in self.entries.values()
+        } in &self.entries
         {
             let (folder, _) = entry.path.split();
             if std::mem::replace(&mut checked, folder) == folder {
                 continue;
             }
             if let Some(blocker) = entry.path.ancestors().find(|path| {
-                self.entries
-                    .get(*path)
-                    .is_some_and(|above| !above.entry.is_folder())
+                self.position(path)
+                    .is_ok_and(|above| !self.entries[above].entry.is_folder())
             }) {
                 let error = Error::new(format!(
                     "{} lies inside {blocker}, which is not a folder",
@@ -318,9 +344,10 @@ impl<'a> Contents<'a> {
                 );
             }
         }
+        // Collecting in place would keep the larger allocation.
         self.entries
-            .into_values()
-            .map(|placed| placed.entry)
+            .iter()
+            .map(|placed| placed.entry.clone())
             .collect()
     }
 }

@@ -1,10 +1,12 @@
 //! Turns what an entry's `src` names into entries, and refuses what must not ship.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use globset::{GlobBuilder, GlobSet};
+use xship_base::body::Body;
 use xship_base::error::{Context, Error, Location, Result};
 use xship_base::files;
 use xship_base::listing::{Content, Found, FoundKind, Listing};
@@ -16,6 +18,7 @@ use crate::config::Text;
 use crate::config::package::File;
 use crate::plan::artifact::{Origin, SourceLink};
 use crate::plan::quoting::Syntax;
+use crate::plan::tree::{Placing, Tree};
 
 /// An entry of `files` that has a `src`.
 struct Declared<'a> {
@@ -40,31 +43,76 @@ impl Contents<'_> {
             grant,
             location: scope.planner.project.config.at(dst),
         };
-        match &*listing? {
+        let listing = listing?;
+        match &*listing {
             Listing::Nothing(_) if self.subject.lenient => {}
             Listing::Nothing(error) => scope.planner.reject(src, error.clone()),
             Listing::One(found) => {
                 let path = scope.parse(dst, |dst| destination(dst, &found.relative))?;
                 let was = self.earlier_path(file, |was| destination(was, &found.relative));
-                self.add_found(&declared, path, was, found, false);
+                let placed = self.admit(&declared, path, was, found, false)?;
+                self.place(placed);
             }
-            Listing::Many(all) => {
-                let (top, was) = (top?, self.earlier_path(file, str::parse));
-                for found in self.select(file, src, all) {
-                    let placed = |error: Error| error.at(declared.location.clone());
-                    let under = |top: &InstallPath| {
-                        scope
-                            .planner
-                            .record(top.join(&found.relative).map_err(placed))
-                    };
-                    let was = was.as_ref().map(|was| was.as_ref().and_then(under));
-                    if let Some(path) = under(&top) {
-                        self.add_found(&declared, path, was, found, true);
-                    }
-                }
-            }
+            Listing::Many(all) => self.add_tree(&declared, src, top?, &listing, all),
         }
         Some(())
+    }
+
+    fn add_tree(
+        &mut self,
+        declared: &Declared,
+        src: &Text,
+        top: InstallPath,
+        listing: &Rc<Listing>,
+        all: &[Found],
+    ) {
+        let Declared {
+            file,
+            grant,
+            location,
+        } = declared;
+        let planner = self.subject.scope.planner;
+        let was = self.earlier_path(file, str::parse);
+        let placing = Placing {
+            top: top.clone(),
+            access: [Mode::FILE, Mode::EXECUTABLE].map(|mode| grant.access(mode)),
+            switches: [
+                file.config,
+                file.noreplace,
+                file.missingok,
+                file.doc,
+                file.template,
+                file.inspect_elf,
+            ],
+        };
+        let tree = Tree::find(&mut planner.trees.borrow_mut(), listing, all, placing);
+        let mut members = Vec::with_capacity(all.len());
+        for (index, found) in self.select(file, src, all) {
+            let shared = &tree.entries[index];
+            if let (Some(entry), None) = (shared.get(), &was) {
+                members.push(Placed {
+                    incidental: entry.is_folder(),
+                    entry: entry.clone(),
+                    location: Some(location.clone()),
+                });
+                continue;
+            }
+            let placed = |error: Error| error.at(location.clone());
+            let under =
+                |top: &InstallPath| planner.record(top.join(&found.relative).map_err(placed));
+            let was = was.as_ref().map(|was| was.as_ref().and_then(under));
+            let Some(member) =
+                under(&top).and_then(|path| self.admit(declared, path, was, found, true))
+            else {
+                continue;
+            };
+            // Making an entry for a wanted package also notes the use of its source.
+            if self.subject.wanted && is_same_everywhere(file, found) {
+                let _ = shared.set(member.entry.clone());
+            }
+            members.push(member);
+        }
+        self.place_all(members);
     }
 
     /// The key `was`, if it is set: a path, or `None` for a file that is new.
@@ -77,37 +125,42 @@ impl Contents<'_> {
         self.subject.scope.parse(file.was.as_ref()?, parse)
     }
 
-    /// The members of a tree or glob that are not excluded, nor ignored by git.
-    fn select<'f>(&self, file: &File, src: &Text, all: &'f [Found]) -> Vec<&'f Found> {
+    /// The members of a tree or glob that are not excluded, nor ignored by git, with their places.
+    fn select<'f>(&self, file: &File, src: &Text, all: &'f [Found]) -> Vec<(usize, &'f Found)> {
         let planner = self.subject.scope.planner;
         let root = planner.project.root();
         let excluded = self.exclusions(file);
         let is_excluded = |found: &Found| {
             let is_match = |path: &Utf8Path| path.ancestors().any(|path| excluded.is_match(path));
-            !excluded.is_empty() && !found.relative.is_empty() && {
+            !found.relative.is_empty() && {
                 let from_root = found.path.strip_prefix(root).unwrap_or(&found.path);
                 let mut below_top = from_root.ancestors().zip(Utf8Path::new(&found.relative));
                 is_match(found.relative.as_ref())
                     || below_top.any(|(path, _)| excluded.is_match(path))
             }
         };
-        let mut kept: Vec<&Found> = all.iter().filter(|found| !is_excluded(found)).collect();
+        let mut kept: Vec<_> = all.iter().enumerate().collect();
+        if !excluded.is_empty() {
+            kept.retain(|(_, found)| !is_excluded(found));
+        }
         // Where git ignores all of it, the entry can mean nothing else, unless it is a hidden file.
-        let is_meant = |found: &&Found| match (&found.kind, &found.ignored_by) {
-            (FoundKind::Folder, _) => true,
-            (_, Some(path)) => {
-                let name = path.file_name().unwrap_or_default();
-                !name.starts_with('.') || name == ".gitignore" || path.is_dir()
-            }
-            (_, None) => false,
+        let is_meant = |path: &Utf8Path| {
+            let name = path.file_name().unwrap_or_default();
+            !name.starts_with('.') || name == ".gitignore" || path.is_dir()
         };
-        if kept.iter().all(is_meant) {
+        let (mut causes, mut has_tracked) = (Vec::<&Arc<Utf8Path>>::new(), false);
+        for (_, found) in &kept {
+            let is_file = !matches!(found.kind, FoundKind::Folder);
+            match &found.ignored_by {
+                Some(path) if causes.last().is_some_and(|last| Arc::ptr_eq(last, path)) => {}
+                Some(path) => causes.push(path),
+                None => has_tracked |= is_file,
+            }
+        }
+        if !has_tracked && causes.iter().all(|path| is_meant(path)) {
             return kept;
         }
-        let ignored: BTreeSet<&Utf8PathBuf> = kept
-            .iter()
-            .filter_map(|found| found.ignored_by.as_ref())
-            .collect();
+        let ignored: BTreeSet<_> = causes.into_iter().collect();
         let real_root = root.canonicalize_utf8().unwrap_or_else(|_| root.to_owned());
         for path in ignored
             .into_iter()
@@ -122,7 +175,7 @@ impl Contents<'_> {
             };
             planner.reject(src, Error::new(message).help(help));
         }
-        kept.retain(|found| found.ignored_by.is_none());
+        kept.retain(|(_, found)| found.ignored_by.is_none());
         kept
     }
 
@@ -171,14 +224,15 @@ impl Contents<'_> {
         })
     }
 
-    fn add_found(
+    /// The entry for a source, unless it is refused.
+    fn admit(
         &mut self,
         declared: &Declared,
         path: InstallPath,
         was: Option<Option<InstallPath>>,
         found: &Found,
         in_tree: bool,
-    ) {
+    ) -> Option<Placed> {
         let planner = self.subject.scope.planner;
         let placed = |error: Error| error.at(declared.location.clone());
         if let FoundKind::Link {
@@ -194,8 +248,8 @@ impl Contents<'_> {
         }
         let entry = match self.entry(declared, path, found) {
             Ok(entry) => entry,
-            Err(_) if !self.subject.wanted => return,
-            Err(error) => return planner.error(placed(error)),
+            Err(_) if !self.subject.wanted => return None,
+            Err(error) => return planner.record(Err(placed(error))),
         };
         match was {
             Some(was) if entry.is_config() => drop(self.origins.insert(entry.path.clone(), was)),
@@ -205,11 +259,11 @@ impl Contents<'_> {
             }
             _ => {}
         }
-        self.place(Placed {
+        Some(Placed {
             incidental: in_tree && entry.is_folder(),
-            entry,
+            entry: entry.into(),
             location: Some(declared.location.clone()),
-        });
+        })
     }
 
     /// The entry for what a link leads to.
@@ -253,7 +307,7 @@ impl Contents<'_> {
         if self.subject.wanted {
             self.subject.scope.planner.sources.note_use(found);
         }
-        let (executable, content, bytes) = match &found.kind {
+        let (executable, content, body) = match &found.kind {
             FoundKind::Unfit(error) => return Err(error.clone()),
             FoundKind::Link { to, .. } => return Ok(Entry::link(path, link_target(to)?)),
             FoundKind::Folder if path.is_shared_folder() => return Ok(Entry::folder(path)),
@@ -269,8 +323,8 @@ impl Contents<'_> {
             FoundKind::File {
                 executable,
                 content,
-                bytes,
-            } => (*executable, content, bytes),
+                body,
+            } => (*executable, content, body),
         };
         let role = if file.config.unwrap_or(path.is_under("/etc")) {
             Role::Config {
@@ -284,7 +338,7 @@ impl Contents<'_> {
         };
         Ok(Entry {
             path,
-            kind: Kind::File(self.origin(file, found, content, bytes)?, role),
+            kind: Kind::File(self.origin(file, found, content, body)?, role),
             access: grant.access(if executable {
                 Mode::EXECUTABLE
             } else {
@@ -298,7 +352,7 @@ impl Contents<'_> {
         file: &File,
         found: &Found,
         content: &Content,
-        bytes: &Option<Arc<[u8]>>,
+        body: &Option<Arc<Body>>,
     ) -> Result<Origin> {
         let scope = &self.subject.scope;
         content.check(|| self.name_of(found))?;
@@ -320,8 +374,20 @@ impl Contents<'_> {
         }
         Ok(Origin::Disk {
             path: found.path.clone(),
-            bytes: bytes.clone(),
+            body: body.clone(),
             inspect_elf: file.inspect_elf.unwrap_or(true),
         })
+    }
+}
+
+/// Whether a source's entry is the same whatever the package, format and architecture.
+fn is_same_everywhere(file: &File, found: &Found) -> bool {
+    match &found.kind {
+        FoundKind::Folder => true,
+        FoundKind::File {
+            content: Content::Ordinary(names),
+            ..
+        } => !file.template.unwrap_or(!names.is_empty()),
+        _ => false,
     }
 }

@@ -13,7 +13,7 @@ pub struct Grant {
     mode: Option<Mode>,
     owner: Option<Account>,
     group: Option<Account>,
-    caps: Option<String>,
+    caps: Option<Box<str>>,
 }
 
 impl Grant {
@@ -39,7 +39,7 @@ impl Grant {
     }
 }
 
-fn capabilities(text: &str) -> Result<String> {
+fn capabilities(text: &str) -> Result<Box<str>> {
     let text = text
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -48,7 +48,7 @@ fn capabilities(text: &str) -> Result<String> {
         // `=+ep` clears the sets and then raises two, which is what `=ep` does.
         .replace("=+", "=");
     match text.parse::<rpm::FileCaps>() {
-        Ok(_) => Ok(text),
+        Ok(_) => Ok(text.into()),
         Err(error) => Err(
             Error::new(format!("`{text}` are not capabilities: {error}"))
                 .help("write them as setcap does: \"cap_net_bind_service=ep\""),

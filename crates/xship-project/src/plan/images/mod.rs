@@ -6,6 +6,7 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
+use std::sync::Arc;
 
 use xship_base::error::Error;
 use xship_package::model::image::Naming;
@@ -137,8 +138,8 @@ impl Chosen<'_> {
 
     /// Packages may share a folder, and one that sets its permissions outranks one that only passes
     /// through.
-    fn entries(&self, planner: &Planner, parts: &[&PackageSpec]) -> Vec<Entry<Origin>> {
-        let mut all: BTreeMap<&InstallPath, (&Entry<Origin>, &PackageName)> = BTreeMap::new();
+    fn entries(&self, planner: &Planner, parts: &[&PackageSpec]) -> Vec<Arc<Entry<Origin>>> {
+        let mut all: BTreeMap<&InstallPath, (&Arc<Entry<Origin>>, &PackageName)> = BTreeMap::new();
         for part in parts {
             for entry in &part.entries {
                 let mut slot = match all.entry(&entry.path) {

@@ -79,7 +79,7 @@ fn unit_in(entry: &Entry<Origin>) -> Option<(UnitName, UnitFile)> {
         .then(|| name.parse().ok())??;
     let text = match entry.content()? {
         Origin::Bytes(bytes) => String::from_utf8_lossy(bytes).into_owned(),
-        Origin::Disk { path, .. } => std::fs::read_to_string(path).ok()?,
+        Origin::Disk { path, .. } => std::fs::read_to_string(&**path).ok()?,
         _ => return None,
     };
     Some((name, UnitFile::parse(&text).ok()?))
