@@ -157,7 +157,7 @@ impl Call {
         self.bytes().map(drop)
     }
 
-    /// The standard output as text, without its final newlines.
+    /// The standard output as text, without its final line ends.
     pub fn read(self) -> Result<String> {
         Ok(text(&self.bytes()?))
     }
@@ -213,5 +213,5 @@ pub fn failure(program: &str, output: &Output) -> Error {
 
 fn text(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
-    text.trim_end_matches('\n').to_owned()
+    text.trim_end_matches(['\r', '\n']).to_owned()
 }

@@ -12,7 +12,7 @@ use xship_project::config::distro_lock::DistroLock;
 use xship_project::config::pins::Pins;
 use xship_project::generate::{self, Mode};
 use xship_project::locked::downloads::{self, Download, DownloadId, Recording};
-use xship_project::locked::{Update, relock};
+use xship_project::locked::{Update, Wanted, relock};
 use xship_project::plan;
 use xship_project::project::{Project, Session};
 
@@ -54,7 +54,7 @@ pub fn run(session: &Session, update: Option<Vec<String>>) -> Result<Locked> {
         }
         Some(names) => (
             project.distro_lock()?,
-            Update::These(known(project, names)?),
+            Update::These(known(project, &wanted, names)?),
         ),
     };
     let downloader = Downloader::new(session.offline, session.reporter)?;
@@ -68,14 +68,13 @@ pub fn run(session: &Session, update: Option<Vec<String>>) -> Result<Locked> {
     let ids = download_ids(project)?;
     if !ids.is_empty() {
         let is_named = |name: &str| matches!(&update, Update::These(it) if it.contains(name));
-        let pins = project.pins.0.iter().filter(|(name, _)| is_named(name));
+        let pins = project.pins.0.keys().map(|name| name.as_str());
         let recording = Recording {
             project,
             downloader: &downloader,
             ids: &ids,
-            renewed: pins
-                .map(|(name, it)| (&**name, it.version.trim()))
-                .collect(),
+            renewed: pins.filter(|name| is_named(name)).collect(),
+            moved: None,
         };
         let text = files::read_exact_text(root, Pins::PATH.into(), TEXT_LIMIT)?;
         texts.push((Pins::PATH.into(), recording.apply(text)?));
@@ -87,7 +86,8 @@ pub fn run(session: &Session, update: Option<Vec<String>>) -> Result<Locked> {
     })
 }
 
-/// The text of build/pins.toml, with a pin's checksums for the version that it has there.
+/// The text of build/pins.toml, in which a pin has a new version, with the checksums of the
+/// downloads that follow that pin.
 pub fn record(
     session: &Session,
     project: &Project,
@@ -95,21 +95,25 @@ pub fn record(
     version: &str,
     text: String,
 ) -> Result<String> {
-    if downloads::names(project).all(|it| it.as_str() != name) {
-        return Ok(text);
+    let mut renewed = BTreeSet::new();
+    for download in downloads::names(project) {
+        // Any architecture will do, as the pin stands in the address of each.
+        if Download::find(project, download, Some(Arch::Amd64))?.follows(name, version)? {
+            renewed.insert(download.as_str());
+        }
     }
     let mut ids = download_ids(project)?;
-    ids.retain(|id| id.0 == name);
-    let has_moved = project
-        .pins
-        .version(name)
-        .is_some_and(|it| it.trim() != version);
+    ids.retain(|id| id.0 == name || renewed.contains(id.0.as_str()));
+    if ids.is_empty() {
+        return Ok(text);
+    }
     let downloader = Downloader::new(session.offline, session.reporter)?;
     let recording = Recording {
         project,
         downloader: &downloader,
         ids: &ids,
-        renewed: has_moved.then_some((name, version)).into_iter().collect(),
+        renewed,
+        moved: Some((name, version)),
     };
     let text = recording.apply(text)?;
     downloader.commit().map(|_| text)
@@ -139,9 +143,18 @@ fn download_ids(project: &Project) -> Result<BTreeSet<DownloadId>> {
     Ok(ids)
 }
 
-fn known(project: &Project, names: Vec<String>) -> Result<BTreeSet<String>> {
+fn known(project: &Project, wanted: &Wanted, names: Vec<String>) -> Result<BTreeSet<String>> {
     let versions = project.distro_lock()?.versions();
-    let packages = versions.keys().map(|(_, name, _)| *name);
+    let uses = wanted
+        .0
+        .values()
+        .flat_map(BTreeMap::values)
+        .flat_map(BTreeMap::values);
+    let asked = uses
+        .flatten()
+        .flat_map(|it| &it.relation.0)
+        .map(|it| it.name.as_str());
+    let packages = versions.keys().map(|(_, name, _)| *name).chain(asked);
     let others = project
         .config
         .distro

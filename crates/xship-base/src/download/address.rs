@@ -24,9 +24,13 @@ pub(super) enum Place {
 
 impl Address {
     /// `url` is `typed` with `secrets` filled in. A relative `file:` path starts at `root`.
-    pub fn new(url: &str, typed: &str, secrets: Vec<String>, root: &Utf8Path) -> Result<Self> {
+    pub fn new(url: &str, typed: &str, mut secrets: Vec<String>, root: &Utf8Path) -> Result<Self> {
         let shown = without_password(typed);
         let (scheme, rest) = url.trim().split_once(':').unwrap_or_default();
+        // curl names a host that it cannot reach, which may be only a part of a variable.
+        let host = crate::pattern!(r"^//(?:[^/]*@)?([^/:?#]+)").captures(rest);
+        let host = host.map(|found| found[1].to_owned());
+        secrets.extend(host.filter(|host| !typed.contains(host)));
         let place = match scheme.to_ascii_lowercase().as_str() {
             _ if url.trim().contains(char::is_control) => None,
             "http" | "https" if rest.starts_with("//") => {

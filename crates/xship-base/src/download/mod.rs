@@ -23,7 +23,7 @@ use crate::digest::hash_file;
 use crate::error::{Context, Error, Problems, Result};
 use crate::files;
 use crate::report::{Event, Reporter};
-use curl::Failure;
+use curl::{End, Failure};
 
 /// The most that a file may hold when its size is not known beforehand.
 const SIZE_LIMIT: u64 = 16 << 30;
@@ -57,6 +57,8 @@ pub struct Miss {
     pub error: Error,
     /// Whether every server that could be asked said that it has no such file.
     pub is_absent: bool,
+    /// The same, but counting "forbidden", which is what object stores say of a missing file.
+    pub may_be_absent: bool,
 }
 
 impl From<Error> for Miss {
@@ -64,6 +66,7 @@ impl From<Error> for Miss {
         Self {
             error,
             is_absent: false,
+            may_be_absent: false,
         }
     }
 }
@@ -187,6 +190,7 @@ impl<'a> Downloader<'a> {
         }
         let path = self.work_path()?;
         let (mut reasons, mut is_absent, mut is_reached) = (String::new(), true, false);
+        let mut is_forbidden = false;
         for address in addresses {
             if address.is_local() {
                 self.reporter.detail("Copying", what);
@@ -198,17 +202,21 @@ impl<'a> Downloader<'a> {
                 Err(failure) => failure,
             };
             is_absent &= matches!(failure, Failure::Absent) || !address.is_usable();
+            is_forbidden |= matches!(failure, Failure::Forbidden(_));
             is_reached |= matches!(failure, Failure::Absent | Failure::Mismatch { .. });
             let reason = match failure {
                 Failure::Absent => "not found".to_owned(),
                 Failure::Mismatch { how, .. } => how,
-                Failure::Passing(reason) | Failure::Other(reason) => reason,
+                Failure::Passing(reason) | Failure::Forbidden(reason) | Failure::Other(reason) => {
+                    reason
+                }
             };
             reasons.push_str(&format!("\n{address}: {reason}"));
         }
         let error = Error::new(format!("cannot fetch {what}{reasons}"));
         Err(Miss {
             is_absent: is_absent && is_reached,
+            may_be_absent: is_absent && is_reached || is_forbidden,
             error: error.help(if is_reached {
                 &request.help
             } else {
@@ -224,9 +232,10 @@ impl<'a> Downloader<'a> {
         request: &Request,
         path: &Utf8Path,
     ) -> Result<String, Failure> {
-        let attempt = || {
+        let mut earlier = None;
+        let mut attempt = || {
             let limit = request.size.unwrap_or(SIZE_LIMIT);
-            self.with_progress(request, path, || {
+            let end = self.with_progress(request, path, || {
                 curl::transfer(address, path, limit, self.offline)
             })?;
             let (found, size) = hash_file(path).map_err(|it| Failure::Other(it.to_string()))?;
@@ -237,6 +246,14 @@ impl<'a> Downloader<'a> {
                     may_be_cut_off: !address.is_local()
                         && request.size.is_none_or(|whole| size < whole),
                 }),
+                // With no digest to check it by, only a second copy shows that it is whole.
+                None if end == End::Unannounced
+                    && earlier.replace(found.clone()).as_ref() != Some(&found) =>
+                {
+                    Err(Failure::Passing(
+                        "the server gives no length, so two copies must agree".to_owned(),
+                    ))
+                }
                 _ => Ok(found),
             }
         };

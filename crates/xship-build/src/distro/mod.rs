@@ -113,7 +113,7 @@ impl PackageSet {
         let mut all = Vec::new();
         while let Some(package) = queue.pop() {
             if seen.insert(&package.name) && !skip(package) {
-                queue.extend(package.locked.needs.iter().filter_map(|it| self.get(it)));
+                queue.extend(package.locked.needed_names().filter_map(|it| self.get(it)));
                 all.push(package);
             }
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use xship_base::error::{Error, Result};
 use xship_package::apt::{self, Stanza};
-use xship_package::model::{Access, Arch, Entry, InstallPath, Kind, Role};
+use xship_package::model::{Access, Arch, Entry, InstallPath, Kind, Relation, Role};
 use xship_project::config::distro_lock::{Selection, System};
 use xship_project::plan::Origin;
 
@@ -50,12 +50,17 @@ impl Supply {
                 }
             }
         }
+        let usage = Selection::image_use(image);
+        let asked = distros.selection(distro, arch)?.asked.get(&usage);
+        for text in asked.into_iter().flatten() {
+            check_base(&in_base, "`install`", &apt::parse_request(text)?)?;
+        }
         let libraries = base.paths().filter(|path| path.contains(".so"));
         let libraries = libraries.filter_map(|path| path.parse::<InstallPath>().ok());
         let libraries = libraries.filter(InstallPath::is_in_loader_path);
         Ok(Self {
             system: distros.system(distro)?,
-            named: distros.packages(distro, arch, &Selection::image_use(image))?,
+            named: distros.packages(distro, arch, &usage)?,
             libraries: distros.packages(distro, arch, Selection::BUILD)?,
             in_base,
             base_libraries: libraries.map(|path| path.name().to_owned()).collect(),
@@ -77,17 +82,7 @@ impl Supply {
         let all: BTreeMap<_, _> = all.map(|it| (&it.name, it)).collect();
         for package in all.values().filter(|_| !self.in_base.is_empty()) {
             for relation in Stanza(&package.text("control")?).depends()? {
-                if let [wanted] = &relation.0[..]
-                    && let Some(version) = self.in_base.get(&wanted.name)
-                    && !apt::satisfies(version, wanted)
-                {
-                    return Err(Error::new(format!(
-                        "{} needs {}, but the base has version {version}",
-                        package.name,
-                        apt::spell(&relation)
-                    ))
-                    .help("use a `base` and a `distro` of the same release, and update both"));
-                }
+                check_base(&self.in_base, &package.name, &relation)?;
             }
         }
         Ok(all.into_values().collect())
@@ -144,6 +139,21 @@ impl Supply {
             _ => Ok(()),
         }
     }
+}
+
+/// The base's packages are never replaced, so each must be a version that will do.
+fn check_base(in_base: &BTreeMap<String, String>, user: &str, relation: &Relation) -> Result<()> {
+    if let [wanted] = &relation.0[..]
+        && let Some(version) = in_base.get(&wanted.name)
+        && !apt::satisfies(version, wanted)
+    {
+        let needed = apt::spell(relation);
+        return Err(Error::new(format!(
+            "{user} needs {needed}, but the base has version {version}"
+        ))
+        .help("use a `base` and a `distro` of the same release, and update both"));
+    }
+    Ok(())
 }
 
 fn entry(file: File, accounts: &Accounts) -> Result<Entry<Origin>> {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_project::config::distro_lock::DistroLock;
 use xship_project::config::pins::Pins;
+use xship_project::project::CONFIG_PATH;
 use xship_project::workspace::lock::Lock;
 
 use super::range::{End, Range};
@@ -28,7 +29,7 @@ pub fn pins(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
     all.extend(compare(
         repo,
         range,
-        DistroLock::PATH,
+        DistroLock::path_for(&repo.config.source.name, CONFIG_PATH).as_str(),
         |lock: DistroLock| {
             let mut versions = Versions::new();
             for ((distro, name, _), version) in lock.versions() {
@@ -46,16 +47,12 @@ pub fn pins(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
 }
 
 fn pinned_versions(repo: &Repo, range: &Range) -> Result<Vec<Upgrade>> {
-    /// Other keys are left unread: an old commit's need not be today's.
-    #[derive(Deserialize)]
-    struct Pin {
-        version: String,
-    }
-    compare(repo, range, Pins::PATH, |pins: BTreeMap<String, Pin>| {
-        let versions = pins
-            .into_iter()
-            .map(|(name, pin)| (name, [pin.version].into()));
-        versions.collect()
+    // Other keys are left unread: an old commit's need not be today's.
+    compare(repo, range, Pins::PATH, |pins: toml::Table| {
+        let version = |(name, pin): (String, toml::Value)| {
+            Some((name, [pin.get("version")?.as_str()?.to_owned()].into()))
+        };
+        pins.into_iter().filter_map(version).collect()
     })
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use xship_base::digest::is_sha256;
 use xship_base::error::{Error, Result};
 use xship_base::files::{self, TEXT_LIMIT};
-use xship_package::apt::is_inner_path;
+use xship_package::apt::{is_inner_path, satisfies};
 use xship_package::model::{Arch, Relation};
 
 const FORMAT: u32 = 1;
@@ -59,6 +59,7 @@ pub struct LockedPackage {
     pub version: String,
     #[serde(rename = "for")]
     pub uses: BTreeSet<String>,
+    /// Names, each with the version that it must have, if any: `libc6 (>= 2.34)`.
     #[serde(default)]
     pub needs: BTreeSet<String>,
     /// The names that the config asks for, and that it only provides.
@@ -70,6 +71,12 @@ pub struct LockedPackage {
     pub path: String,
     pub size: u64,
     pub sha256: String,
+}
+
+impl LockedPackage {
+    pub fn needed_names(&self) -> impl Iterator<Item = &str> {
+        self.needs.iter().filter_map(|need| need.split(' ').next())
+    }
 }
 
 impl Selection {
@@ -84,7 +91,10 @@ impl Selection {
     pub fn meeting(&self, asked: &Relation) -> Option<&str> {
         let meets = |(name, package): &(&String, &LockedPackage)| {
             let mut choices = asked.0.iter();
-            choices.any(|it| it.name == **name || package.provides.contains(&it.name))
+            choices.any(|it| {
+                it.name == **name && satisfies(&package.version, it)
+                    || package.provides.contains(&it.name)
+            })
         };
         Some(self.packages.iter().find(meets)?.0)
     }

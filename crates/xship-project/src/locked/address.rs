@@ -14,7 +14,7 @@ pub struct Template<'a> {
     pub project: &'a Project,
     pub text: &'a str,
     pub location: Location,
-    /// The variables that are known here, besides `env.*`, `pins.*` and `vars.*`.
+    /// The variables that are known here, besides `env.*`, `pins.*` and `vars.*`, or in their place.
     pub values: &'a [(&'a str, &'a str)],
 }
 
@@ -51,6 +51,9 @@ impl Template<'_> {
     ) -> Result<String> {
         let Project { config, pins, .. } = self.project;
         template::render_string(text.trim(), &self.location, |name| {
+            if let Some((_, value)) = self.values.iter().find(|(known, _)| *known == name) {
+                return Ok(value.to_string());
+            }
             let found = match name.split_once('.') {
                 Some(("env", variable)) => Some(env(variable)),
                 Some(("pins", pin)) => pins.version(pin).map(|it| it.trim().to_owned()),
@@ -62,10 +65,7 @@ impl Template<'_> {
                     Some(value) => Some(self.render(&value.0, depth + 1, env)?),
                     None => None,
                 },
-                _ => {
-                    let known = self.values.iter().find(|(known, _)| *known == name);
-                    known.map(|(_, value)| value.to_string())
-                }
+                _ => None,
             };
             found.ok_or_else(|| {
                 let plain = self.values.iter().map(|(name, _)| name.to_string());

@@ -59,14 +59,26 @@ impl<'a> Suites<'a> {
         })
     }
 
-    /// What the first suite says that it is. Debian counts its point releases; os-release does not.
-    pub fn system(&self) -> System {
-        let field = |name| self.all[0].release.get(name).split_whitespace().next();
+    /// What the source of glibc says that it is. A vendor's repository beside it has no version.
+    pub fn system(&self, source_of_libc: Option<usize>) -> System {
+        let rank = |it: &&Suite| {
+            (
+                Some(it.number) != source_of_libc,
+                it.release.get("Version").is_empty(),
+            )
+        };
+        let suite = self
+            .all
+            .iter()
+            .min_by_key(rank)
+            .expect("a distro has a suite");
+        let field = |name| suite.release.get(name).split_whitespace().next();
         let [origin, version, codename] = ["Origin", "Version", "Codename"].map(|name| {
             let is_plain = |c: &char| c.is_ascii_alphanumeric() || "._-".contains(*c);
             let text = field(name).unwrap_or_default().to_ascii_lowercase();
             text.chars().filter(is_plain).collect::<String>()
         });
+        // Debian counts its point releases; os-release does not.
         let major = version.split(['.', '-']).next().unwrap_or_default();
         System {
             version: if origin == "debian" { major } else { &version }.to_owned(),
@@ -143,7 +155,7 @@ impl<'a> Suites<'a> {
             };
             match self.downloader.get(&request) {
                 Ok(fetched) => return Ok(Some(fetched.path)),
-                Err(miss) if miss.is_absent || self.downloader.offline => {
+                Err(miss) if miss.may_be_absent || self.downloader.offline => {
                     first_miss.get_or_insert(miss.error);
                 }
                 Err(miss) => return Err(miss.error),
@@ -219,6 +231,7 @@ fn release_from(
                 ))
                 .help("run once without --offline"),
                 is_absent: true,
+                may_be_absent: true,
             });
         }
         let fetched = downloader.fetch(&Request {
@@ -234,7 +247,7 @@ fn release_from(
     let now = jiff::Timestamp::now().as_second();
     let (file, text) = match get("InRelease") {
         Ok(message) => ("InRelease", keyring.open(&message, now)),
-        Err(miss) if miss.is_absent => {
+        Err(miss) if miss.may_be_absent => {
             let signature = get("Release.gpg").map_err(|_| miss.error)?;
             let text = get("Release").map_err(|miss| miss.error)?;
             let checked = keyring.check_detached(&text, &signature, now);

@@ -96,7 +96,6 @@ impl Relocking<'_> {
         let mut system = same.map(|old| old.system.clone());
         if !stale.is_empty() {
             let suites = Suites::fetch(self.project, self.sources, self.downloader)?;
-            system.get_or_insert_with(|| suites.system());
             let select = |&(arch, uses): &(Arch, &Uses)| {
                 Ok((arch, self.select(suites.index(arch)?, arch, uses)?))
             };
@@ -107,6 +106,8 @@ impl Relocking<'_> {
                 selections.extend(results.into_iter().filter_map(|it| problems.record(it)));
             }
             problems.finish()?;
+            let libc = selections.values().find_map(|it| it.packages.get(LIBC));
+            system.get_or_insert_with(|| suites.system(libc.map(|it| it.source)));
         }
         Ok(LockedDistro {
             system: system.unwrap_or_default(),
@@ -149,7 +150,9 @@ impl Relocking<'_> {
                 let package = selection.packages.entry(name.to_string());
                 let package = package.or_insert(locked(candidate)?);
                 package.uses.insert(usage.to_string());
-                package.needs.extend(needs.iter().map(ToString::to_string));
+                package
+                    .needs
+                    .extend(with_versions(candidate, needs, solution)?);
                 let asked = uses[*usage].iter().flat_map(|it| &it.relation.0);
                 let provided = asked.map(|it| it.name.clone()).filter(|wanted| {
                     !solution.contains_key(wanted.as_str())
@@ -284,6 +287,28 @@ fn solve<'a>(
         }
         return Ok(solutions);
     }
+}
+
+/// The packages that meet a candidate's dependencies, with the versions that those ask for.
+fn with_versions(
+    candidate: &Candidate,
+    needs: &BTreeSet<&str>,
+    solution: &Solution,
+) -> Result<Vec<String>> {
+    let depends = candidate.fields.depends()?;
+    let mut all = Vec::new();
+    for &name in needs {
+        let constraints = depends.iter().flat_map(|it| &it.0);
+        let bounds = constraints.filter(|it| {
+            it.name == name && it.version.is_some() && apt::satisfies(solution[name].0.version, it)
+        });
+        let before = all.len();
+        all.extend(bounds.map(|it| apt::spell(&Relation(vec![it.clone()]))));
+        if all.len() == before {
+            all.push(name.to_owned());
+        }
+    }
+    Ok(all)
 }
 
 fn unsolvable(error: Error, usage: &str, arch: Arch, asked: &[Asked]) -> Error {

@@ -46,10 +46,17 @@ impl<'a> Sources<'a> {
     }
 
     pub fn request(&self, name: &str, arch: Arch, package: &LockedPackage) -> Request {
-        let source = self.0.get(package.source);
+        // The lock cannot tell apart two sources with the same suites, which may change places.
+        let own = self.0.get(package.source);
+        let others = self.0.iter().enumerate().filter(|(number, other)| {
+            *number != package.source
+                && other.has(arch)
+                && own.is_some_and(|it| it.locked == other.locked)
+        });
+        let sources = own.into_iter().chain(others.map(|(_, other)| other));
         Request {
             what: format!("{name} {} for {arch}", package.version),
-            addresses: source.map(|it| it.join(&package.path)).unwrap_or_default(),
+            addresses: sources.flat_map(|it| it.join(&package.path)).collect(),
             sha256: Some(package.sha256.clone()),
             size: Some(package.size),
             help: format!(

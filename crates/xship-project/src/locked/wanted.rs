@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use xship_base::error::{Error, Location, Problems, Result};
 use xship_package::apt;
-use xship_package::model::{Arch, Relation};
+use xship_package::model::{Arch, Constraint, Relation};
 
 use super::sources::Sources;
 use crate::config::distro_lock::{RELOCK, Selection};
@@ -98,10 +98,14 @@ pub(super) fn differences(uses: &Uses, selection: &Selection) -> Vec<(String, Op
     if found.is_empty() && wanted != selection.asked {
         found.push(("it was made for other builds or images".to_owned(), None));
     }
-    // A merge or an edit can lose a line.
+    // A merge or an edit can lose a line, or bring one that was locked beside other versions.
     for (name, package) in &selection.packages {
         for lost in &package.needs {
-            if !selection.packages.contains_key(lost) {
+            let is_met = |need: &Constraint| {
+                let found = selection.packages.get(&need.name);
+                found.is_some_and(|it| apt::satisfies(&it.version, need))
+            };
+            if !apt::parse_request(lost).is_ok_and(|it| it.0.iter().any(is_met)) {
                 found.push((format!("it lacks {lost}, which {name} needs"), None));
             }
         }

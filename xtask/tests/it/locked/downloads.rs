@@ -104,3 +104,46 @@ fn a_member_that_leaves_its_folder_is_refused() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs curl and dpkg"]
+fn a_file_is_whole_though_tar_names_it_twice_and_the_server_gives_no_length() {
+    let folder = with_download(
+        "mkdir in; echo text >in/it; tar -C in -czf it.tgz . it",
+        "url = 'URL/bare/it.tgz'\r\nunpack = true",
+        "{{ downloads.tool }}/it",
+    );
+    folder.with_own_cache("lock").ok();
+    assert_has(
+        &folder.read(PINS),
+        &[&folder.run("sha256sum up/it.tgz").ok()[..64]],
+    );
+    folder.with_own_cache("release --arch amd64").ok();
+    assert_eq!(shipped(&folder, "amd64"), "text\n");
+}
+
+#[test]
+#[ignore = "needs curl and dpkg"]
+fn a_download_follows_its_address() {
+    let folder = with_download(
+        "for it in 1.0-a 2.0-a 2.0-b 2.0-c; do echo $it >it; tar cf $it.tar it; done",
+        "url = 'URL/{{ pins.tool }}-{{ pins.flavour }}.tar'\r\nunpack = true\r\n\
+         [flavour]\r\nversion = 'a'",
+        "{{ downloads.tool }}/it",
+    );
+    folder.with_own_cache("lock").ok();
+    for (set, expected) in [("tool 2.0", "2.0-a\n"), ("flavour b", "2.0-b\n")] {
+        folder.with_own_cache(&format!("pins set {set}")).ok();
+        folder.with_own_cache("release --offline --arch amd64").ok();
+        assert_eq!(shipped(&folder, "amd64"), expected);
+    }
+    let pins = folder.read(PINS);
+    for (edit, message) in [("c", "SHA-256"), ("{{ arch }}", "a table by architecture")] {
+        let edited = pins.replace("{{ pins.flavour }}", edit);
+        assert_has(
+            &folder.write(PINS, &edited).with_own_cache("lock").fails(),
+            &[message],
+        );
+        assert_eq!(folder.read(PINS), edited);
+    }
+}

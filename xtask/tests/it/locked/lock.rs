@@ -155,3 +155,61 @@ fn a_second_mirror_and_a_broken_transfer_give_the_same_lock() {
     folder.with_own_cache("lock --offline --update").ok();
     assert_eq!(folder.read(LOCK), expected);
 }
+
+#[test]
+#[ignore = "needs apt and gpg"]
+fn a_line_that_was_locked_beside_other_versions_does_not_fit() {
+    let (mirror, folder) = small();
+    folder.with_own_cache("lock").ok();
+    let line = |name: &str| {
+        let lock = folder.read(LOCK);
+        lock.lines()
+            .find(|it| it.starts_with(name))
+            .unwrap()
+            .to_owned()
+    };
+    let old = line("libfoo1 ");
+    folder.commit("Start");
+    folder.run("git tag v1.2.3").ok();
+    mirror
+        .add("stable libfoo-dev 2", "Depends: libfoo1 (= 2)", "")
+        .add("stable libfoo1 2", "", "")
+        .publish("");
+    folder.with_own_cache("lock --update").ok();
+    // A merge takes one package's line from each side.
+    folder.write(LOCK, folder.read(LOCK).replace(&line("libfoo1 "), &old));
+    let said = folder.with_own_cache("lock --check").fails();
+    assert_has(&said, &["it lacks libfoo1 (= 2), which libfoo-dev needs"]);
+    folder.with_own_cache("lock").ok();
+    assert_eq!(locked(&folder), ["libfoo-dev 2", "libfoo1 2"]);
+
+    folder
+        .write(LOCK, folder.read(LOCK).replace('\n', "\r\n"))
+        .commit("Update");
+    assert_eq!(folder.xship("notes --json").json()["pins"][1]["to"], "2");
+}
+
+#[test]
+#[ignore = "needs apt, curl and gpg"]
+fn a_vendors_object_store_serves_beside_the_distro_in_either_order() {
+    let (mirror, folder) = small();
+    mirror.add("stable libc6 2.36-9", "", "").publish("");
+    let vendor = Mirror::new();
+    vendor.add("stable agent 1", "", "").publish("");
+    vendor.sh(
+        "sed '/^Version/d; s/Debian/Vendor/' Release >dists/stable/Release; cd dists/stable
+         gpg --batch --detach-sign --output Release.gpg Release; gpgconf --kill all
+         rm InRelease main/*/Packages.gz",
+    );
+    let url = serve_unreliably(vendor.0.path.clone(), "nothing");
+    let key = vendor.0.join("key.asc");
+    let source = format!("{{ url = '{url}/bare', suites = ['stable'], keyring = '{key}' }}");
+    let config = mirror.config("build = ['agent']");
+    folder.config(&config.replace("sources = [", &format!("sources = [{source}, ")));
+    folder.with_own_cache("lock").ok();
+    assert_has(&folder.read(LOCK), &["id = \"debian\", version = \"12\""]);
+    folder.config(&config.replace(" }]", &format!(" }}, {source}]")));
+    folder.run("rm -r target/cache").ok();
+    folder.with_own_cache("lock").ok();
+    assert_eq!(locked(&folder), ["agent 1", "libc6 2.36-9"]);
+}

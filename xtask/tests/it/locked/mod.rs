@@ -26,6 +26,8 @@ impl Folder {
 }
 
 /// Serves a folder, but breaks off its first answer for each file that ends in `suffix`.
+///
+/// Under /bare/ it gives no lengths, and calls a missing file forbidden, as object stores do.
 fn serve_unreliably(folder: Utf8PathBuf, suffix: &'static str) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -35,15 +37,19 @@ fn serve_unreliably(folder: Utf8PathBuf, suffix: &'static str) -> String {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
             let path = head[0].split(' ').nth(1).unwrap().to_owned();
-            let (status, mut body) = match std::fs::read(format!("{folder}{path}")) {
+            let bare = path.strip_prefix("/bare");
+            let (is_bare, file) = (bare.is_some(), bare.unwrap_or(&path));
+            let (status, mut body) = match std::fs::read(format!("{folder}{file}")) {
                 Ok(body) => ("200 OK", body),
+                Err(_) if is_bare => ("403 Forbidden", Vec::new()),
                 Err(_) => ("404 Not Found", Vec::new()),
             };
-            let length = body.len();
+            let length = format!("Content-Length: {}\r\n", body.len());
+            let length = if is_bare { "" } else { &length };
             if path.ends_with(suffix) && seen.insert(path) {
-                body.truncate(length / 2);
+                body.truncate(body.len() / 2);
             }
-            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\n\r\n");
+            let head = format!("HTTP/1.1 {status}\r\n{length}\r\n");
             let _ = stream.write_all(&[head.as_bytes(), &body].concat());
         }
     });

@@ -36,8 +36,9 @@ pub struct Download<'a> {
     project: &'a Project,
     name: &'a Text,
     pin: &'a Pin,
-    version: &'a str,
     arch: Option<Arch>,
+    /// A pin that `pins set` is giving another version, with that version.
+    moved: Option<(&'a str, &'a str)>,
 }
 
 /// The pins that have an address.
@@ -114,9 +115,25 @@ impl<'a> Download<'a> {
             project,
             name,
             pin,
-            version: pin.version.trim(),
+            moved: None,
             arch: arch.filter(|_| names_arch),
         })
+    }
+
+    fn version(&self) -> &str {
+        match self.moved {
+            Some((name, version)) if name == self.name.as_str() => version,
+            _ => self.pin.version.trim(),
+        }
+    }
+
+    /// Whether it becomes another file when a pin, its own or one in its address, gets this version.
+    pub fn follows(&self, pin: &str, version: &str) -> Result<bool> {
+        let moved = Download {
+            moved: Some((pin, version)),
+            ..*self
+        };
+        Ok(moved.entry("")? != self.entry("")?)
     }
 
     pub fn id(&self) -> DownloadId {
@@ -133,7 +150,23 @@ impl<'a> Download<'a> {
         let text = match (&self.pin.sha256, self.arch) {
             (Some(Short(Checksums::One(text))), None) => Some(text),
             (Some(Short(Checksums::ByArch(table))), Some(arch)) => for_arch(table, arch),
-            _ => None,
+            (Some(Short(Checksums::One(text))), _) if text.trim().is_empty() => None,
+            (Some(Short(Checksums::ByArch(table))), _) if table.is_empty() => None,
+            (Some(_), arch) => {
+                let shape = arch.map_or(
+                    "one string, as its address has no",
+                    |_| "a table by architecture, as its address has",
+                );
+                let name = self.name;
+                return Err(Error::new(format!(
+                    "the `sha256` of `{name}` must be {shape} {{{{ arch }}}}"
+                ))
+                .at(self.project.pins.at(name))
+                .help(format!(
+                    "correct it, or run `cargo xtask lock --update {name}`"
+                )));
+            }
+            (None, _) => None,
         };
         let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
             return Ok(None);
@@ -157,7 +190,11 @@ impl<'a> Download<'a> {
     }
 
     fn each_url<T>(&self, take: impl Fn(&Template) -> Result<T>) -> Result<Vec<T>> {
-        let mut values = vec![("version", self.version)];
+        let moved = self
+            .moved
+            .map(|(name, version)| (format!("pins.{name}"), version));
+        let mut values = vec![("version", self.version())];
+        values.extend(moved.iter().map(|(name, version)| (&**name, *version)));
         if let Some(arch) = self.arch {
             let spelled = for_arch(&self.pin.arch_names, arch).map(|name| name.trim());
             values.push(("arch", spelled.unwrap_or(arch.row().name)));
@@ -174,8 +211,8 @@ impl<'a> Download<'a> {
         .collect()
     }
 
-    /// Its name in the cache. The version counts, so that a version which was edited without its
-    /// checksum fails on every machine, and not only on one with a cold cache.
+    /// Its name in the cache. The version and the address count, so that one which was edited
+    /// without its checksum fails on every machine, and not only on one with a cold cache.
     fn entry(&self, sha256: &str) -> Result<String> {
         let urls = self.each_url(|url| url.public())?;
         let url = urls.first().map_or("", String::as_str);
@@ -186,7 +223,7 @@ impl<'a> Download<'a> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-+~".contains(c);
         let file = last.filter(|it| it.len() < 200 && it.chars().all(is_plain));
         let file = file.filter(|it| !it.trim_matches('.').is_empty());
-        let key = hash_bytes(format!("{sha256} {}", self.version).as_bytes());
+        let key = hash_bytes(format!("{sha256} {} {url}", self.version()).as_bytes());
         Ok(match (self.pin.unpack, file) {
             (true, _) => format!("{FOLDER}/{}-unpacked", &key[..32]),
             (false, file) => format!("{FOLDER}/{}/{}", &key[..32], file.unwrap_or("download")),
@@ -234,7 +271,7 @@ impl<'a> Download<'a> {
 
 impl Display for Download<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.name, self.version)?;
+        write!(f, "{} {}", self.name, self.version())?;
         self.arch.map_or(Ok(()), |arch| write!(f, " for {arch}"))
     }
 }

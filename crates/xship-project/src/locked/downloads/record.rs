@@ -15,8 +15,10 @@ pub struct Recording<'a> {
     pub project: &'a Project,
     pub downloader: &'a Downloader<'a>,
     pub ids: &'a BTreeSet<DownloadId>,
-    /// The pins whose checksums are recorded afresh, each with its version.
-    pub renewed: BTreeMap<&'a str, &'a str>,
+    /// The pins whose checksums are recorded afresh.
+    pub renewed: BTreeSet<&'a str>,
+    /// A pin that has another version in the text than in the project, with that version.
+    pub moved: Option<(&'a str, &'a str)>,
 }
 
 impl Recording<'_> {
@@ -25,13 +27,9 @@ impl Recording<'_> {
         let ids: Vec<_> = self.ids.iter().collect();
         let results = self.downloader.each(&ids, |(name, arch)| {
             let mut download = Download::find(self.project, name, *arch)?;
-            let expected = match self.renewed.get(name.as_str()) {
-                Some(version) => {
-                    download.version = version;
-                    None
-                }
-                None => download.sha256()?,
-            };
+            download.moved = self.moved;
+            let is_renewed = self.renewed.contains(name.as_str());
+            let expected = if is_renewed { None } else { download.sha256()? };
             let is_new = expected.is_none();
             let sha256 = download.provide(expected, self.downloader)?;
             Ok(is_new.then_some(sha256))
@@ -51,7 +49,7 @@ impl Recording<'_> {
         let plain = xship_base::files::mend_cr_line_ends(body.replace("\r\n", "\n"));
         let mut document: DocumentMut = plain.parse().context(|| Pins::PATH)?;
         for (name, checksums) in new {
-            let is_renewed = self.renewed.contains_key(name);
+            let is_renewed = self.renewed.contains(name);
             set(&mut document[name]["sha256"], checksums, is_renewed);
         }
         let line_end = if body.contains("\r\n") { "\r\n" } else { "\n" };

@@ -15,11 +15,15 @@ const MOST_LINKS: usize = 40;
 
 pub fn unpack(archive: &Utf8Path, folder: &Utf8Path) -> io::Result<()> {
     // Links are made last, so that nothing is ever written through one.
-    let mut links = BTreeMap::new();
+    let mut links = BTreeMap::<String, String>::new();
     let place = |path: &str| folder.join(path.trim_start_matches('/'));
     let mut visit = |member: Member, content: &mut dyn Read| {
         let path = place(&member.path);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        // tar stores a file that it is given twice as a hard link to itself.
+        if matches!(&member.kind, MemberKind::HardLink(original) if *original == member.path) {
+            return Ok(());
+        }
         links.remove(&member.path);
         match member.kind {
             MemberKind::Folder => fs::create_dir_all(&path),
@@ -27,7 +31,13 @@ pub fn unpack(archive: &Utf8Path, folder: &Utf8Path) -> io::Result<()> {
                 io::copy(content, &mut File::create(&path)?)?;
                 set_mode(&path, member.mode & 0o100 != 0)
             }
-            MemberKind::HardLink(original) => fs::copy(place(&original), &path).map(drop),
+            MemberKind::HardLink(original) => match links.get(&original).cloned() {
+                Some(target) => {
+                    links.insert(member.path, target);
+                    Ok(())
+                }
+                None => fs::copy(place(&original), &path).map(drop),
+            },
             MemberKind::Link(target) => {
                 links.insert(member.path, target);
                 Ok(())

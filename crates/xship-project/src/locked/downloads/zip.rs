@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
+use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 use xship_package::read::{Member, MemberKind, Visit, member_path};
 
@@ -56,7 +57,7 @@ pub fn each_member(mut file: &File, visit: Visit) -> io::Result<()> {
             0 => Box::new(stored),
             _ => Box::new(DeflateDecoder::new(stored)),
         };
-        let mut content = content.take(size);
+        let mut content = CrcReader::new(content.take(size));
         let mode = field(40, 2);
         let kind = if name.ends_with('/') {
             MemberKind::Folder
@@ -75,6 +76,13 @@ pub fn each_member(mut file: &File, visit: Visit) -> io::Result<()> {
             caps: None,
         };
         visit(member, &mut content)?;
+        io::copy(&mut content, &mut io::sink())?;
+        if u64::from(content.crc().sum()) != field(16, 4) {
+            return Err(io::Error::other(format!(
+                "`{}` is damaged",
+                name.escape_debug()
+            )));
+        }
     }
     Ok(())
 }
