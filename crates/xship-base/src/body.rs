@@ -109,18 +109,17 @@ impl Body {
         self.blocks(&mut |block| out.write_all(block))
     }
 
-    /// Reads it into a buffer of just its size.
-    pub fn fill(&self, buffer: &mut [u8]) -> io::Result<()> {
-        match &self.data {
-            Data::Memory(bytes) => {
-                buffer.copy_from_slice(bytes);
-                Ok(())
-            }
-            Data::Disk { path, crc32, .. } => match open(path)?.read_exact(buffer) {
-                Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error),
-                Ok(()) if crc32fast::hash(buffer) == *crc32 => Ok(()),
-                _ => Err(changed(path)),
-            },
+    /// All of a small body, with one read.
+    pub fn bytes(&self) -> io::Result<Vec<u8>> {
+        let (path, crc32) = match &self.data {
+            Data::Memory(bytes) => return Ok(bytes.to_vec()),
+            Data::Disk { path, crc32, .. } => (path, *crc32),
+        };
+        let mut bytes = vec![0; self.size as usize];
+        match open(path)?.read_exact(&mut bytes) {
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error),
+            Ok(()) if crc32fast::hash(&bytes) == crc32 => Ok(bytes),
+            _ => Err(changed(path)),
         }
     }
 
@@ -176,7 +175,7 @@ mod tests {
             std::fs::write(path, "first").unwrap();
             let body = Body::read(path).unwrap();
             std::fs::write(path, later).unwrap();
-            for result in [body.copy_to(&mut io::sink()), body.fill(&mut [0; 5])] {
+            for result in [body.copy_to(&mut io::sink()), body.bytes().map(drop)] {
                 assert!(result.unwrap_err().to_string().contains("changed"));
             }
         }

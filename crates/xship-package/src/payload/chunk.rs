@@ -12,21 +12,23 @@ use super::{Body, Digest};
 
 #[derive(Default)]
 pub struct Chunk {
+    /// All but the gaps.
     bytes: Vec<u8>,
     gaps: Vec<Gap>,
+    length: usize,
 }
 
-/// The place of some or all of a body.
 struct Gap {
+    /// How many of the chunk's own bytes come before it.
+    after: usize,
     body: Arc<Body>,
-    /// How much of the body comes before it.
-    skipped: usize,
-    place: Range<usize>,
+    /// All of the body, unless a cut goes through it.
+    part: Range<usize>,
 }
 
 impl Chunk {
     pub fn length(&self) -> usize {
-        self.bytes.len()
+        self.length
     }
 
     pub fn reserve(&mut self, room: usize) {
@@ -35,15 +37,15 @@ impl Chunk {
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
+        self.length += bytes.len();
     }
 
     pub fn push_gap(&mut self, body: &Arc<Body>, part: Range<usize>) {
-        let place = self.bytes.len()..self.bytes.len() + part.len();
-        self.bytes.resize(place.end, 0);
+        self.length += part.end - part.start;
         self.gaps.push(Gap {
+            after: self.bytes.len(),
             body: body.clone(),
-            skipped: part.start,
-            place,
+            part,
         });
     }
 
@@ -51,30 +53,28 @@ impl Chunk {
     pub fn digest(&self) -> Digest {
         let mut digest = Sha256::new();
         digest.update(self.gaps.len().to_le_bytes());
-        let mut done = 0;
-        for gap in &self.gaps {
-            let numbers = [gap.skipped, gap.place.start, gap.place.end];
-            digest.update(numbers.map(usize::to_le_bytes).as_flattened());
-            digest.update(gap.body.sha256);
-            digest.update(&self.bytes[done..gap.place.start]);
-            done = gap.place.end;
+        for Gap { after, body, part } in &self.gaps {
+            for number in [after, &part.start, &part.end] {
+                digest.update(number.to_le_bytes());
+            }
+            digest.update(body.sha256);
         }
-        digest.update(&self.bytes[done..]);
+        digest.update(&self.bytes);
         digest.finalize().into()
     }
 
     /// Reads the gaps' files, and returns all of the chunk's bytes.
-    pub fn fill(&mut self) -> io::Result<&[u8]> {
-        for gap in self.gaps.drain(..) {
-            let place = &mut self.bytes[gap.place];
-            if place.len() as u64 == gap.body.size {
-                gap.body.fill(place)?;
-            } else {
-                let mut whole = vec![0; gap.body.size as usize];
-                gap.body.fill(&mut whole)?;
-                place.copy_from_slice(&whole[gap.skipped..][..place.len()]);
-            }
+    pub fn fill(self) -> io::Result<Vec<u8>> {
+        if self.gaps.is_empty() {
+            return Ok(self.bytes);
         }
-        Ok(&self.bytes)
+        let (mut all, mut taken) = (Vec::with_capacity(self.length), 0);
+        for Gap { after, body, part } in self.gaps {
+            all.extend_from_slice(&self.bytes[taken..after]);
+            all.extend_from_slice(&body.bytes()?[part]);
+            taken = after;
+        }
+        all.extend_from_slice(&self.bytes[taken..]);
+        Ok(all)
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Chunker<'a> {
     }
 
     /// Hands a chunk to a worker, as soon as there is room for it.
-    fn start(&self, mut chunk: Chunk) -> Pending {
+    fn start(&self, chunk: Chunk) -> Pending {
         let most = self.splicer.most_in_flight(rayon::current_num_threads());
         *IN_FLIGHT
             .1
@@ -141,7 +141,7 @@ impl<'a> Chunker<'a> {
         let result = pending.0.clone();
         rayon::spawn_fifo(move || {
             let piece = chunk.fill().and_then(|own| {
-                let (bytes, note) = splicer.compress(level, own)?;
+                let (bytes, note) = splicer.compress(level, &own)?;
                 Ok(Piece {
                     spooled: spool.append(&bytes)?,
                     plain_size: own.len() as u64,
@@ -149,7 +149,6 @@ impl<'a> Chunker<'a> {
                 })
             });
             let _ = result.set(piece);
-            drop(chunk);
             *IN_FLIGHT.0.lock().unwrap() -= 1;
             IN_FLIGHT.1.notify_all();
         });
