@@ -6,11 +6,12 @@
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 use xship_project::plan::version_to_bump;
 use xship_project::project::{Project, Session};
 
 use crate::bump::{self, versions};
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::repo::Repo;
 use crate::series::Series;
 use crate::transaction::{Edit, VersionCommit};

@@ -1,61 +1,21 @@
-//! Groups commits into the changes that landed, from one run of `git log`.
+//! Asks git for the changes that landed, and for the files that they touch.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::{self, Read};
-use std::sync::mpsc;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use xship_base::error::{Error, Result};
-use xship_base::pattern;
+use xship_changes::change::Change;
+use xship_changes::{Oid, log};
 
-use crate::checkout::Oid;
-use crate::message::{Message, Name};
 use crate::repo::Repo;
-
-/// How many bytes of the log one thread parses at a time.
-const BATCH: u64 = 256 << 10;
-
-/// A merged pull request with its commits, or a commit that landed on its own.
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub id: Oid,
-    pub parents: Vec<Oid>,
-    /// The author's time and address, which a rebase keeps.
-    pub authored: String,
-    pub message: Message,
-    /// The commits that a merge brought in, less those that are changes of their own.
-    pub members: Vec<Change>,
-}
-
-/// The author's time and address, and the title. A backport keeps these even if its patch differs.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Authorship(String, String);
-
-impl Change {
-    pub fn authorship(&self) -> Authorship {
-        // A backport's title often opens with its branch, as in `[1.4] Fix it`.
-        let mut title = self.message.title.clone();
-        if title.starts_with('[') {
-            title = pattern!(r"^\[[^\]]*[0-9]\.[0-9x][^\]]*\] *")
-                .replace(&title, "")
-                .into_owned();
-        }
-        Authorship(self.authored.clone(), title)
-    }
-
-    pub fn is_merge(&self) -> bool {
-        self.parents.len() > 1
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = Name> {
-        let pull = self.message.pr.map(Name::Pull);
-        pull.into_iter().chain([Name::Commit(self.id.clone())])
-    }
-}
 
 impl Repo<'_> {
     /// The changes that `tips` hold and `without` does not, in the order in which they landed.
     pub fn changes(&self, tips: &[Oid], without: &[Oid]) -> Result<Vec<Change>> {
+        Ok(self.history(tips, without)?.changes)
+    }
+
+    pub fn history(&self, tips: &[Oid], without: &[Oid]) -> Result<log::History> {
         let excluded = without.iter().map(|id| format!("^{id}"));
         let commits = self.log(&[], tips.iter().map(Oid::to_string).chain(excluded))?;
         let reaches_root = commits.iter().any(|commit| commit[0].parents.is_empty());
@@ -65,7 +25,7 @@ impl Repo<'_> {
             )
             .help("run `git fetch --unshallow --tags`; in CI, set fetch-depth to 0"));
         }
-        Ok(group(commits, tips))
+        Ok(log::group(commits, tips))
     }
 
     /// Those of the commits that this clone has, each on its own.
@@ -78,65 +38,20 @@ impl Repo<'_> {
         Ok(commits.into_iter().flatten().collect())
     }
 
-    /// Returns one change for each commit, or several where a bot merged a batch.
     fn log(
         &self,
         flags: &[&str],
         revisions: impl Iterator<Item = String>,
-    ) -> Result<Vec<Vec<Change>>> {
+    ) -> Result<Vec<log::Commit>> {
         let log = self
             .checkout
-            .git(["log", "-z", "--format=%H %P%n%at %ae%n%B"])
+            .git(["log", "-z", log::FORMAT])
             .args(flags)
             .args(["--stdin", "--"])
             // Otherwise git flushes the pipe after every commit.
             .env("GIT_FLUSH", "0")
             .input_lines(revisions);
-        let conventional = self.config.notes.conventional;
-        let parse = |record: &str| {
-            let (ids, rest) = record.split_once('\n')?;
-            let (authored, text) = rest.split_once('\n')?;
-            let mut ids = ids.split_whitespace().map(Oid::from);
-            let (id, parents) = (ids.next()?, ids.collect::<Vec<_>>());
-            let change = |mut message: Message| {
-                if conventional {
-                    message.read_conventional(&crate::body::clean(text));
-                }
-                Change {
-                    id: id.clone(),
-                    parents: parents.clone(),
-                    authored: authored.to_owned(),
-                    message,
-                    members: Vec::new(),
-                }
-            };
-            Some(Message::parse(text).into_iter().map(change).collect())
-        };
-        // Each batch is parsed while git prints the next.
-        log.stream(|mut output| {
-            let (sender, parsed) = mpsc::channel();
-            rayon::in_place_scope(|scope| {
-                let mut rest = Vec::new();
-                for place in 0.. {
-                    let is_last = (&mut output).take(BATCH).read_to_end(&mut rest)? == 0;
-                    let end = rest.iter().rposition(|&byte| byte == 0 || is_last);
-                    let unfinished = rest.split_off(end.map_or(0, |end| end + 1));
-                    let (batch, sender) =
-                        (std::mem::replace(&mut rest, unfinished), sender.clone());
-                    scope.spawn(move |_| {
-                        let text = String::from_utf8_lossy(&batch);
-                        let commits: Vec<_> = text.split('\0').filter_map(parse).collect();
-                        let _ = sender.send((place, commits));
-                    });
-                    if is_last {
-                        break;
-                    }
-                }
-                io::Result::Ok(())
-            })?;
-            let batches: BTreeMap<usize, _> = parsed.try_iter().collect();
-            Ok(batches.into_values().flatten().collect())
-        })
+        log.stream(|mut output| log::read(&mut output, self.config.notes.conventional))
     }
 
     /// The files that each commit changed against its first parent.
@@ -161,11 +76,6 @@ impl Repo<'_> {
     }
 }
 
-/// Frees a long history on another thread, since that takes as long as printing the result.
-pub fn discard(history: impl Send + 'static) {
-    std::thread::spawn(move || drop(history));
-}
-
 /// Compares each commit on the standard input with its first parent.
 pub const DIFF_EACH: [&str; 6] = [
     "diff-tree",
@@ -175,58 +85,3 @@ pub const DIFF_EACH: [&str; 6] = [
     "--no-renames",
     "--diff-merges=first-parent",
 ];
-
-/// Walks first parents first, so that a commit belongs to the earliest merge that holds it.
-fn group(mut commits: Vec<Vec<Change>>, tips: &[Oid]) -> Vec<Change> {
-    enum Visit {
-        Enter(usize, Option<usize>),
-        Leave(usize, Option<usize>),
-    }
-    let index: HashMap<&Oid, usize> = commits
-        .iter()
-        .map(|commit| &commit[0].id)
-        .zip(0..)
-        .collect();
-    let starts = tips.iter().rev().filter_map(|tip| index.get(tip));
-    let mut stack: Vec<_> = starts.map(|&at| Visit::Enter(at, None)).collect();
-    let mut seen = vec![false; commits.len()];
-    let mut order = Vec::with_capacity(commits.len());
-    while let Some(visit) = stack.pop() {
-        match visit {
-            Visit::Enter(at, _) if seen[at] => {}
-            Visit::Enter(at, owner) => {
-                seen[at] = true;
-                stack.push(Visit::Leave(at, owner));
-                let commit = &commits[at][0];
-                for (rank, parent) in commit.parents.iter().enumerate().rev() {
-                    let owns = rank > 0 && is_own_change(&commit.message);
-                    let owner = if owns { Some(at) } else { owner };
-                    stack.extend(index.get(parent).map(|&parent| Visit::Enter(parent, owner)));
-                }
-            }
-            Visit::Leave(at, owner) => order.push((at, owner)),
-        }
-    }
-    let mut changes = Vec::new();
-    for (at, owner) in order {
-        for change in std::mem::take(&mut commits[at]) {
-            let message = &change.message;
-            let stands_alone =
-                change.is_merge() || (message.pr.is_some() && !message.is_backport());
-            match owner.map(|owner| &mut commits[owner][..]) {
-                // A merge that only joins two lines of work is no change: its commits are.
-                _ if change.is_merge() && !is_own_change(message) => {}
-                Some([owner]) if !stands_alone => owner.members.push(change),
-                // Nothing says which pull request of a batch a commit came with.
-                Some(_) if !stands_alone && !message.statement.answered() => {}
-                _ => changes.push(change),
-            }
-        }
-    }
-    changes
-}
-
-/// Whether a merge is a change in itself, and does not merely join two lines of work.
-fn is_own_change(message: &Message) -> bool {
-    message.pr.is_some() || message.statement.answered() || message.is_backport()
-}

@@ -1,44 +1,12 @@
 //! Runs git in one work tree, with the user's hooks and recorded resolutions out of the way.
 
 use std::ffi::OsStr;
-use std::fmt;
-use std::ops::Deref;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
 use xship_base::git::Git;
 use xship_base::process::Call;
-
-/// A commit's id. One that a message quotes may be abbreviated.
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Oid(pub String);
-
-impl Oid {
-    pub fn short(&self) -> &str {
-        self.get(..7).unwrap_or(self)
-    }
-}
-
-impl From<&str> for Oid {
-    fn from(hex: &str) -> Self {
-        Self(hex.to_ascii_lowercase())
-    }
-}
-
-impl Deref for Oid {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for Oid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self)
-    }
-}
+use xship_changes::Oid;
 
 pub struct Checkout {
     /// The top folder, which git's paths start from.

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use xship_base::error::Result;
+use xship_changes::Oid;
+use xship_changes::change::{Authorship, Change};
+use xship_changes::entries::Entry;
+use xship_changes::message::Name;
+use xship_changes::reverts;
 
-use crate::changes::{Authorship, Change, DIFF_EACH};
-use crate::checkout::Oid;
-use crate::entries::Entry;
-use crate::message::Name;
+use crate::changes::DIFF_EACH;
 use crate::repo::Repo;
-use crate::reverts;
 
 /// What a branch has gained, and still has, since it parted from another.
 ///
@@ -58,17 +59,11 @@ impl BranchContents {
         Ok(contents)
     }
 
-    /// Also returns the changes that `others` hold and the branch does not. git must walk those
-    /// for either answer, so the two are read side by side.
+    /// Also returns the changes that `others` hold and the branch does not.
     pub fn with_lacking(repo: &Repo, tip: &Oid, others: &[Oid]) -> Result<(Vec<Change>, Self)> {
-        std::thread::scope(|scope| {
-            let contents = scope.spawn(|| Self::of(repo, tip, others));
-            let changes = repo.changes(others, std::slice::from_ref(tip))?;
-            Ok((
-                changes,
-                contents.join().expect("reading history does not panic")?,
-            ))
-        })
+        let lacking = repo.history(others, std::slice::from_ref(tip))?;
+        // The boundary rules out the same commits as `others`, and spares git a second walk.
+        Ok((lacking.changes, Self::of(repo, tip, &lacking.boundary)?))
     }
 
     /// Takes out the entries that the branch's messages say it has, and those that it has as a

@@ -1,14 +1,14 @@
 //! Fills in, from GitHub, the numbers, bodies and labels that commits lack.
 
 use xship_base::error::{Error, Result};
+use xship_changes::body;
+use xship_changes::change::Change;
+use xship_changes::message::Message;
+use xship_changes::statement::Statement;
 
-use crate::body;
-use crate::changes::Change;
 use crate::forge::pulls::{Pull, Pulls};
 use crate::forge::{Gh, Repository};
-use crate::message::Message;
 use crate::repo::Repo;
-use crate::statement::Statement;
 
 /// Whether a command may ask GitHub about pull requests.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,8 +2,9 @@
 
 use xship_base::error::{Context, Result};
 use xship_base::process::Call;
+use xship_changes::Oid;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 
 pub struct Index<'a> {
     pub tree: &'a Checkout,

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result};
 use xship_base::git::ReleaseTag;
+use xship_changes::Oid;
 use xship_project::config::{Config, Document, Text};
 use xship_project::project::{CONFIG_PATH, Project, Session};
 use xship_project::workspace::Workspace;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::series::BranchPattern;
 
 pub struct Repo<'a> {

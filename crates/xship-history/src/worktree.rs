@@ -5,9 +5,10 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Context, Result};
 use xship_base::files::{self, FolderLock};
+use xship_changes::Oid;
 use xship_project::project::Session;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::repo::Repo;
 
 /// Starts the name of a worktree that never outlives its run.

@@ -9,11 +9,11 @@ use jiff::tz::TimeZone;
 use semver::Version;
 use xship_base::error::{Error, Result};
 use xship_base::files::{self, TEXT_LIMIT};
+use xship_changes::Oid;
 use xship_project::changelog::{Changelog, Release, place};
 use xship_project::project::Project;
 use xship_project::{generate, plan};
 
-use crate::checkout::Oid;
 use crate::github::Lookup;
 use crate::notes::{self, Notes, Range};
 use crate::repo::Repo;

@@ -11,13 +11,13 @@ use camino::Utf8PathBuf;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 use xship_project::plan::version_to_bump;
 use xship_project::project::{Project, Session};
 
 pub(super) use changelog::without_entries_of;
 pub use level::Level;
 
-use crate::checkout::Oid;
 use crate::github::Lookup;
 use crate::repo::Repo;
 use crate::transaction::{Edit, VersionCommit};

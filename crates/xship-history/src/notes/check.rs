@@ -6,10 +6,9 @@ use camino::Utf8Path;
 use serde::Serialize;
 use xship_base::error::{Error, Result, Source};
 use xship_base::files::{self, TEXT_LIMIT};
+use xship_changes::body;
+use xship_changes::statement::{BadAnswer, Statement};
 use xship_project::project::Session;
-
-use crate::body;
-use crate::statement::{BadAnswer, Statement};
 
 #[derive(Serialize)]
 pub struct Checked {

@@ -6,10 +6,10 @@ use camino::Utf8PathBuf;
 use rayon::prelude::*;
 use toml::{Table, Value};
 use xship_base::error::Result;
+use xship_changes::entries::Entry;
 use xship_project::workspace::lock::Lock;
 
 use super::scope::{Scope, Shared};
-use crate::entries::Entry;
 use crate::repo::Repo;
 
 impl Scope {

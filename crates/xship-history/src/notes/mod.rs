@@ -7,22 +7,22 @@ mod render;
 mod scope;
 mod upgrades;
 
-use std::collections::HashSet;
-
 use xship_base::error::Result;
+use xship_changes::change::Change;
+use xship_changes::discard;
+use xship_changes::note::split_by_answer;
+use xship_changes::reverts;
 use xship_project::project::Session;
 
 pub use check::check;
 pub(super) use range::{Range, previous_final};
-pub use render::{Notes, label};
+pub use render::Notes;
+pub use xship_changes::note::label;
 
-use crate::changes::{Change, discard};
 use crate::contents::BranchContents;
-use crate::entries::Entry;
 use crate::github::Lookup;
 use crate::repo::Repo;
-use crate::reverts;
-use render::{Missing, Note, Sections};
+use render::Sections;
 use scope::Scope;
 
 pub struct NotesRequest {
@@ -90,41 +90,4 @@ fn compile(
         dependencies: upgrades::dependencies(repo, range, scope)?,
         sections: Sections::of(&repo.config.notes),
     })
-}
-
-/// Lists each piece of work once, though it landed as several commits or on two branches.
-fn split_by_answer(entries: Vec<Entry>) -> (Vec<Note>, Vec<Missing>) {
-    let (answered, silent): (Vec<_>, Vec<_>) = entries
-        .into_iter()
-        .partition(|entry| entry.statement.answered());
-    let mut listed: HashSet<_> = answered.iter().map(Entry::identity).collect();
-    let mut told = HashSet::new();
-    let mut notes = Vec::new();
-    for entry in &answered {
-        for text in &entry.statement.notes {
-            if told.insert((entry.identity(), text)) {
-                let source = entry.statement_of(text);
-                notes.push(Note {
-                    pr: entry.pr,
-                    commit: entry.commit.clone(),
-                    title: entry.title.clone(),
-                    text: text.clone(),
-                    kinds: source.kinds.clone(),
-                    sigs: source.sigs.clone(),
-                    action_required: source.requires_action(text),
-                    backport_pr: entry.backport,
-                });
-            }
-        }
-    }
-    discard(answered);
-    let missing = silent
-        .into_iter()
-        .filter(|entry| listed.insert(entry.identity()))
-        .map(|entry| Missing {
-            pr: entry.pr,
-            commit: entry.commit,
-            title: entry.title,
-        });
-    (notes, missing.collect())
 }

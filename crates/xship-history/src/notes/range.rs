@@ -5,9 +5,10 @@ use std::slice::from_ref;
 
 use xship_base::error::{Error, Result};
 use xship_base::git::ReleaseTag;
+use xship_changes::Oid;
+use xship_changes::change::Change;
+use xship_changes::log::History;
 
-use crate::changes::Change;
-use crate::checkout::Oid;
 use crate::repo::Repo;
 
 #[derive(Clone)]
@@ -63,22 +64,23 @@ impl Range {
         ))
     }
 
-    /// To find the start, git walks the whole range. So the likeliest range is read meanwhile.
+    /// To find the start, git would walk the whole range once more. So the highest release is tried
+    /// first, which is the start if the walk ends at it.
     fn since_previous_final(repo: &Repo, to: End) -> Result<(Self, Vec<Change>)> {
         let guess = repo
             .release_tags("--list")?
             .into_iter()
             .rfind(|tag| tag.version.pre.is_empty());
         let likely = Self::since(repo, guess.as_ref(), to.clone())?;
-        let (start, changes) = std::thread::scope(|scope| {
-            let start = scope.spawn(|| previous_final(repo, &to.id, false));
-            let changes = likely.changes(repo);
-            (start.join().expect("listing tags does not panic"), changes)
-        });
-        let start = start?;
+        let from = likely.from.as_ref().map(|from| from.id.clone());
+        let History { changes, boundary } = repo.history(from_ref(&to.id), from.as_slice())?;
+        if from.is_none_or(|from| from != to.id && boundary.contains(&from)) {
+            return Ok((likely, changes));
+        }
+        let start = previous_final(repo, &to.id, false)?;
         let range = Self::since(repo, start.as_ref(), to)?;
         let changes = if start == guess {
-            changes?
+            changes
         } else {
             range.changes(repo)?
         };

@@ -1,13 +1,13 @@
 //! The finished notes, as data and as Markdown.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
+use xship_changes::markdown::{bullet, escape};
+use xship_changes::note::{Missing, Note, label};
 use xship_project::config::history::NotesSettings;
 
 use super::upgrades::Upgrade;
-use crate::checkout::Oid;
-use crate::markdown::{bullet, escape};
 
 #[derive(Serialize)]
 pub struct Notes {
@@ -20,25 +20,6 @@ pub struct Notes {
     pub dependencies: Vec<Upgrade>,
     #[serde(skip)]
     pub(super) sections: Sections,
-}
-
-#[derive(Serialize)]
-pub struct Note {
-    pub pr: Option<u64>,
-    pub commit: Oid,
-    pub title: String,
-    pub text: String,
-    pub kinds: BTreeSet<String>,
-    pub sigs: BTreeSet<String>,
-    pub action_required: bool,
-    pub backport_pr: Option<u64>,
-}
-
-#[derive(Serialize)]
-pub struct Missing {
-    pub pr: Option<u64>,
-    pub commit: Oid,
-    pub title: String,
 }
 
 const USUAL: [(&str, &[&str]); 8] = [
@@ -111,24 +92,16 @@ impl Notes {
     pub fn changelog(&self) -> String {
         let mut sections = BTreeMap::<_, Vec<_>>::new();
         for note in &self.notes {
-            let mut source = label(note.pr, &note.commit);
-            source.extend(note.sigs.iter().map(|sig| format!(", sig/{sig}")));
-            let item = bullet(&format!("{} ({source})", note.text));
             sections
                 .entry(self.sections.place(note))
                 .or_default()
-                .push(item);
+                .push(note.bullet());
         }
         let notes = sections
             .into_iter()
             .map(|((_, heading), items)| section(&heading, items));
         notes.collect::<String>() + &section("Pinned versions", self.pins.iter().map(upgrade))
     }
-}
-
-/// How people name a change.
-pub fn label(pr: Option<u64>, commit: &Oid) -> String {
-    pr.map_or_else(|| commit.short().to_owned(), |pr| format!("#{pr}"))
 }
 
 fn section(heading: &str, items: impl IntoIterator<Item = String>) -> String {

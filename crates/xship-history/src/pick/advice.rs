@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 use xship_base::error::Result;
+use xship_changes::Oid;
 
 use super::apply::Applier;
 use super::file_kinds::{FileKind, FileKinds};
@@ -10,7 +11,7 @@ use super::outcome::{Outcome, Search};
 use super::prerequisites::{self, Answer};
 use super::step::Step;
 use super::target::Target;
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::repo::Repo;
 
 /// `tree` is where the conflict is. A failed search is a warning, since the conflict stands anyway.

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::digest::hash_file;
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 use xship_project::generate;
 use xship_project::project::Project;
 
@@ -12,7 +13,7 @@ use super::progress::{Progress, Stage};
 use super::step::Step;
 use super::target::Target;
 use super::{conflicts, locks, settle};
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::config_check;
 use crate::repo::Repo;
 

@@ -5,6 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rayon::prelude::*;
 use serde::Serialize;
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
+use xship_changes::entries::Entry;
+use xship_changes::markdown::escape;
+use xship_changes::message::Name;
 use xship_project::config::history::Supported;
 use xship_project::project::Session;
 
@@ -12,12 +16,8 @@ use super::base::{self, Base};
 use super::file_kinds::FileKinds;
 use super::fixes::{Fixes, Standing};
 use super::trial::{self, Applied, Trial};
-use crate::checkout::Oid;
 use crate::contents::BranchContents;
-use crate::entries::Entry;
 use crate::github::Lookup;
-use crate::markdown::escape;
-use crate::message::Name;
 use crate::notes::label;
 use crate::repo::Repo;
 

@@ -1,8 +1,8 @@
 //! Finds the commit that each named target branch stands at.
 
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 
-use crate::checkout::Oid;
 use crate::repo::Repo;
 
 pub struct Base {

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 use xship_base::error::Result;
+use xship_changes::Oid;
 use xship_project::project::Session;
 
 use super::base;
 use super::fixes::Fixes;
-use crate::checkout::Oid;
 use crate::github::Lookup;
 use crate::repo::Repo;
 

@@ -6,9 +6,10 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Problems, Result, Source};
 use xship_base::pattern;
+use xship_changes::Oid;
 
 use super::step::Step;
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 
 pub fn unmerged(tree: &Checkout) -> Result<Vec<Utf8PathBuf>> {
     let listed = tree.git(["diff-files", "-z", "--name-only", "--diff-filter=U"]);

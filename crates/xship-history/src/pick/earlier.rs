@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use xship_base::error::Result;
+use xship_changes::Oid;
+use xship_changes::change::Change;
 
 use super::step::Step;
 use super::target::Target;
-use crate::changes::Change;
-use crate::checkout::Oid;
 use crate::contents::BranchContents;
 use crate::repo::Repo;
 

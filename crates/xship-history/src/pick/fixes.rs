@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use xship_base::error::Result;
 use xship_base::pattern;
+use xship_changes::Oid;
+use xship_changes::body;
+use xship_changes::discard;
+use xship_changes::entries::Entry;
+use xship_changes::reverts;
 
-use crate::body;
-use crate::changes::discard;
-use crate::checkout::Oid;
 use crate::contents::BranchContents;
-use crate::entries::Entry;
 use crate::github::{GitHub, Lookup};
 use crate::repo::Repo;
-use crate::reverts;
 
 pub struct Fixes<'a> {
     repo: &'a Repo<'a>,

@@ -6,10 +6,11 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
+use xship_changes::Oid;
 use xship_project::merge::{LockMerge, Review};
 use xship_project::workspace::Workspace;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::locks::{self, LockState};
 use crate::repo::Repo;
 

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
-
-use crate::checkout::Oid;
+use xship_changes::Oid;
 
 /// The most important comes first.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,13 +7,13 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 
 use super::earlier::{Earlier, Position};
 use super::file_kinds::FileKinds;
 use super::suspects::{Obstacle, Reach};
 use super::target::Target;
 use super::trial::{self, Applied, Trial};
-use crate::checkout::Oid;
 use crate::repo::Repo;
 
 const TIME_LIMIT: Duration = Duration::from_secs(6);

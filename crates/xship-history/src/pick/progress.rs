@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
-
-use crate::checkout::Oid;
+use xship_changes::Oid;
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Progress {

@@ -1,14 +1,14 @@
 //! Pushes a finished pick and opens its pull request. Nothing else in `history` sends anything.
 
 use xship_base::error::{Error, Result};
+use xship_changes::markdown;
+use xship_changes::statement::Statement;
 
 use super::job::Options;
 use super::outcome::{Outcome, Status};
 use super::target::Target;
 use crate::forge::Repository;
-use crate::markdown;
 use crate::repo::Repo;
-use crate::statement::Statement;
 
 /// GitHub's limit, in characters.
 const LONGEST_TITLE: usize = 256;

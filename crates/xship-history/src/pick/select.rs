@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use xship_base::error::{Error, Problems, Result};
 use xship_base::pattern;
+use xship_changes::Oid;
+use xship_changes::change::Change;
+use xship_changes::entries::Entry;
+use xship_changes::message::Name;
 
 use super::base::Base;
 use super::step::Step;
-use crate::changes::Change;
-use crate::checkout::Oid;
-use crate::entries::Entry;
 use crate::github::{GitHub, Lookup};
-use crate::message::Name;
 use crate::notes;
 use crate::repo::Repo;
 

@@ -2,11 +2,12 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::Result;
+use xship_changes::Oid;
 use xship_project::merge;
 
 use super::file_kinds::{FileKind, FileKinds};
 use super::unmerged::{Blob, Unmerged, index_record};
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::repo::Repo;
 
 /// The merged file, for a conflicting changelog or catalogue where the result is certain.

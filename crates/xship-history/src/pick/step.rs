@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use xship_base::error::Result;
+use xship_changes::Oid;
+use xship_changes::change::Change;
+use xship_changes::entries::Entry;
+use xship_changes::message::Message;
+use xship_changes::statement::Statement;
 
 use super::trailers;
-use crate::changes::Change;
-use crate::checkout::Oid;
-use crate::entries::Entry;
-use crate::message::Message;
 use crate::repo::Repo;
-use crate::statement::Statement;
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Step {

@@ -6,9 +6,10 @@ use std::time::Instant;
 use xship_base::error::Result;
 use xship_base::pattern;
 use xship_base::process::Call;
+use xship_changes::Oid;
 
 use super::unmerged::{Blob, Unmerged};
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 
 /// A commit that does not apply, with the files that stop it.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Error, Result};
+use xship_changes::Oid;
 
 use super::base::Base;
 use super::outcome::{Outcome, Status};
 use super::progress::{Progress, Stage};
 use super::select::SelectedChange;
 use super::step::Step;
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::contents::BranchContents;
 use crate::repo::Repo;
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use xship_base::error::Result;
 use xship_base::pattern;
+use xship_changes::Oid;
+use xship_changes::body;
 
-use crate::body;
-use crate::checkout::Oid;
 use crate::repo::Repo;
 
 /// A commit's body without its subject, as prose and as the block that git takes for trailers.

@@ -5,12 +5,13 @@ use std::time::Instant;
 use xship_base::error::{Error, Result};
 use xship_base::pattern;
 use xship_base::process::failure;
+use xship_changes::Oid;
 use xship_project::merge::LockMerge;
 
 use super::file_kinds::{FileKind, FileKinds};
 use super::settle;
 use super::unmerged::{Blob, Unmerged, index_record};
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::index::Index;
 
 pub struct Trial<'a> {

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files;
+use xship_changes::Oid;
 use xship_project::generate;
 use xship_project::project::Project;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::index::Index;
 use crate::repo::Repo;
 

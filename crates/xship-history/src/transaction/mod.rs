@@ -12,10 +12,11 @@ use serde::Serialize;
 use serde_json::Value;
 use xship_base::error::{Context, Error, Result};
 use xship_base::files::{self, TEXT_LIMIT};
+use xship_changes::Oid;
 
 pub use edit::Edit;
 
-use crate::checkout::{Checkout, Oid};
+use crate::checkout::Checkout;
 use crate::config_check;
 use crate::index::Index;
 use crate::repo::Repo;

@@ -30,8 +30,12 @@ impl InstallPath {
 
     /// The folder, with its final slash, and the name in it.
     pub fn split(&self) -> (&str, &str) {
-        let slash = self.0.bytes().rposition(|byte| byte == b'/');
-        self.0.split_at(slash.map_or(0, |slash| slash + 1))
+        // This runs many times for each file, and iterators here come from unoptimised crates.
+        let (bytes, mut name) = (self.0.as_bytes(), self.0.len());
+        while name > 0 && bytes[name - 1] != b'/' {
+            name -= 1;
+        }
+        self.0.split_at(name)
     }
 
     pub fn name(&self) -> &str {

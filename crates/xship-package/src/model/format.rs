@@ -92,7 +92,7 @@ pub struct Compression {
 }
 
 impl Compression {
-    /// On programs, level 6 takes a tenth longer to save 0.3%.
+    /// On programs, level 6 takes about a fifth longer to save 0.7%.
     pub const GZIP: Self = Self {
         codec: Codec::Gzip,
         level: 5,

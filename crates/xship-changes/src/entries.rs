@@ -3,13 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rayon::prelude::*;
-use xship_base::error::Result;
 
-use crate::changes::{Authorship, Change};
-use crate::checkout::Oid;
-use crate::github::GitHub;
-use crate::message::{Message, Name};
-use crate::repo::Repo;
+use crate::Oid;
+use crate::change::{Authorship, Change};
+use crate::message::Name;
 use crate::statement::Statement;
 
 /// A backport of a backport is usual. A longer chain than this is a loop.
@@ -153,71 +150,31 @@ impl<T> FromIterator<(Name, T)> for ByName<T> {
     }
 }
 
-impl Repo<'_> {
-    /// The entries of `changes`, which `tips` hold, in the same order.
-    pub fn entries(
-        &self,
-        changes: &[Change],
-        tips: &[Oid],
-        github: Option<&GitHub>,
-    ) -> Result<Vec<Entry>> {
-        let wanted: BTreeSet<&Name> = changes
-            .iter()
-            .flat_map(|change| change.members.iter().chain([change]))
-            .flat_map(|change| &change.message.origins)
-            .collect();
-        if wanted.is_empty() {
-            return Ok(changes
-                .par_iter()
-                .map(|change| Entry::own(change).imply(change))
-                .collect());
-        }
-        // A clone that lacks the other branches still has the notes that the picks recorded.
-        let elsewhere = self.landing_tips().and_then(|all| self.changes(&all, tips));
-        let mut elsewhere = elsewhere.unwrap_or_default();
-        let known = index(changes.iter().chain(&elsewhere));
-        let (mut ids, mut unseen) = (Vec::new(), Vec::new());
-        for name in wanted.iter().filter(|name| known.get(name).is_empty()) {
-            match name {
-                Name::Commit(id) => ids.push(id),
-                Name::Pull(number) => unseen.push(Change::known_by_number(*number)),
-            }
-        }
-        elsewhere.extend(self.commits(ids)?);
-        elsewhere.extend(unseen);
-        if let Some(github) = github {
-            let asked_for = |change: &&mut Change| {
-                let mut names = change
-                    .members
-                    .iter()
-                    .chain([&**change])
-                    .flat_map(Change::names);
-                names.any(|name| wanted.contains(&name))
-            };
-            github.fill(elsewhere.iter_mut().filter(asked_for).collect())?;
-        }
-        let originals = index(changes.iter().chain(&elsewhere));
+/// The names of all that the changes are backports of.
+pub fn origins(changes: &[Change]) -> BTreeSet<&Name> {
+    let commits = changes
+        .iter()
+        .flat_map(|change| change.members.iter().chain([change]));
+    commits.flat_map(|change| &change.message.origins).collect()
+}
+
+/// The entries of `changes`, in the same order. The originals of backports are among them, or `elsewhere`.
+pub fn of(changes: &[Change], elsewhere: &[Change]) -> Vec<Entry> {
+    if origins(changes).is_empty() {
         let entries = changes
-            .iter()
-            .flat_map(|change| expand(change, &originals, 0));
-        Ok(entries.collect())
+            .par_iter()
+            .map(|change| Entry::own(change).imply(change));
+        return entries.collect();
     }
+    let originals = index(changes, elsewhere);
+    let entries = changes
+        .par_iter()
+        .flat_map_iter(|change| expand(change, &originals, 0));
+    entries.collect()
 }
 
-impl Change {
-    /// Stands in for a pull request that this clone does not hold.
-    fn known_by_number(number: u64) -> Self {
-        Self {
-            id: Oid(String::new()),
-            parents: Vec::new(),
-            authored: String::new(),
-            message: Message::new(Some(number), "", ""),
-            members: Vec::new(),
-        }
-    }
-}
-
-fn index<'a>(changes: impl Iterator<Item = &'a Change>) -> ByName<&'a Change> {
+/// Finds a change by any of its names, or by one of its commits.
+pub fn index<'a>(changes: &'a [Change], elsewhere: &'a [Change]) -> ByName<&'a Change> {
     let names = |change: &'a Change| {
         // A pick keeps its original's number in its title, but is not that pull request.
         let is_pick = change.message.is_backport()
@@ -236,7 +193,7 @@ fn index<'a>(changes: impl Iterator<Item = &'a Change>) -> ByName<&'a Change> {
         let own = change.names().skip(usize::from(is_pick));
         own.map(move |name| (name, change)).chain(members)
     };
-    changes.flat_map(names).collect()
+    changes.iter().chain(elsewhere).flat_map(names).collect()
 }
 
 /// Turns a change into entries: one for each original that it backports, else its own.

@@ -2,8 +2,8 @@
 
 use xship_base::pattern;
 
+use crate::Oid;
 use crate::body::{self, Piece};
-use crate::checkout::Oid;
 use crate::statement::Statement;
 
 /// One of the names that a change goes by.
