@@ -65,7 +65,8 @@ impl Project {
         Ok(project)
     }
 
-    fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
+    /// Like [`Self::load_leniently`], for a caller that checks the lock file by itself.
+    pub(crate) fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
         let workspace = Workspace::load(&session.dir)?;
         let root = &workspace.root;
         let path = match &session.config {

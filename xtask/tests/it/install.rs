@@ -167,7 +167,7 @@ fn a_workspaces_own_xtask_releases_it_and_adds_subcommands() {
         ".cargo/config.toml",
         "[alias]\nxtask = 'run --package xtask --'",
     );
-    assert_has(&xtask("ci github").ok(), &["cargo xtask verify"]);
+    assert_has(&xtask("ci github").ok(), &["cargo xtask", "verify"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod tree;
 mod wrapper;
 pub mod zig;
 mod zig_cc;
+mod zig_probe;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

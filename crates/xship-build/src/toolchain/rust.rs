@@ -44,7 +44,9 @@ impl Rust {
             toolchain: toolchain.map(str::to_owned),
             root: root.to_owned(),
         };
-        let facts = rust.call(&rustc).arg("-vV").read()?;
+        let ask = |flag| rust.call(&rustc).arg(flag).read();
+        let (facts, sysroot) = rayon::join(|| ask("-vV"), || ask("--print=sysroot"));
+        let facts = facts?;
         let fact = |key: &str| {
             facts
                 .lines()
@@ -52,7 +54,7 @@ impl Rust {
                 .unwrap_or("unknown")
                 .to_owned()
         };
-        rust.sysroot = rust.call(&rustc).arg("--print=sysroot").read()?.into();
+        rust.sysroot = sysroot?.into();
         (rust.version, rust.commit, rust.host) =
             (fact("release"), fact("commit-hash"), fact("host"));
         Ok(rust)

@@ -13,7 +13,7 @@ use xship_base::process::Call;
 use xship_base::report::Reporter;
 use xship_project::project::{Project, Session};
 
-use super::{sysroot, zig_cc};
+use super::{sysroot, zig_cc, zig_probe};
 
 /// The version for a workspace that does not pin zig.
 const DEFAULT_VERSION: &str = "0.15.2";
@@ -182,8 +182,13 @@ pub fn run_as_helper(args: &[OsString], reporter: &dyn Reporter) -> Option<Resul
 fn run_zig(mut zig: cargo_zigbuild::Zig) -> Result<ExitCode> {
     if let cargo_zigbuild::Zig::Cc { args } | cargo_zigbuild::Zig::Cxx { args } = &mut zig {
         zig_cc::hand_over_host_link(args)?;
+        let work = std::env::var(WRAPPERS).ok().map(Utf8PathBuf::from);
+        let probed = work.filter(|work| zig_probe::is_asked(args, work));
         *args = zig_cc::like_gcc(args);
         sysroot::lead_zig_inside(args);
+        if let Some(work) = probed {
+            return zig_probe::answer(args, &work);
+        }
     }
     zig.execute()
         .map(|()| ExitCode::SUCCESS)

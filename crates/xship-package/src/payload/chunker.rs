@@ -1,4 +1,4 @@
-//! Cuts a stream at fixed offsets and compresses the chunks on all cores.
+//! Cuts a stream into chunks, and compresses them on all cores.
 //!
 //! The cuts depend on the data alone, so the bytes are the same for any number of cores.
 
@@ -14,7 +14,7 @@ use crate::model::Compression;
 pub trait Splicer: Sync {
     /// Smaller bodies compress better together with their neighbours.
     fn worth_splicing(&self, level: u32, size: u64) -> bool;
-    /// The length of a chunk, in a stream whose size may be known.
+    /// The greatest length of a chunk, in a stream whose size may be known.
     fn chunk_length(&self, level: u32, size: Option<u64>) -> usize;
     /// How many chunks may be in memory at once.
     fn most_in_flight(&self, threads: usize) -> usize;
@@ -76,6 +76,9 @@ impl<'a> Chunker<'a> {
         let level = self.compression.level;
         if !self.splicer.worth_splicing(level, body.size) {
             self.take(body.size as usize, |chunk, part| chunk.push_gap(body, part));
+            if self.is_cut_after(body) {
+                self.cut();
+            }
             return Ok(());
         }
         let compress = || {
@@ -97,6 +100,16 @@ impl<'a> Chunker<'a> {
     pub fn finish(mut self) -> Vec<Pending> {
         self.cut();
         self.pieces
+    }
+
+    /// A nearly full chunk ends after a file that its digest picks, about one in each sixteenth of
+    /// a chunk. So two archives that differ early on soon have the same chunks again.
+    fn is_cut_after(&self, body: &Body) -> bool {
+        /// About what a file's header takes.
+        const HEADER: u64 = 256;
+        let lot = u64::from_le_bytes(*body.sha256.first_chunk().expect("a digest has 32 bytes"));
+        self.chunk.length() >= self.length / 4 * 3
+            && lot % (self.length as u64 / 16) < body.size + HEADER
     }
 
     /// Has `push` add `size` bytes, as many at a time as the chunk has room for.

@@ -18,8 +18,9 @@ impl Splicer for Gzip {
         size >= 128 << 10
     }
 
-    fn chunk_length(&self, _level: u32, _size: Option<u64>) -> usize {
-        512 << 10
+    fn chunk_length(&self, _level: u32, size: Option<u64>) -> usize {
+        // A chunk of small files mostly ends early.
+        size.map_or(768 << 10, |_| 512 << 10)
     }
 
     fn most_in_flight(&self, threads: usize) -> usize {

@@ -167,26 +167,27 @@ mod tests {
     fn archives_share_only_the_chunks_that_are_the_same() {
         let folder = tempfile::tempdir().unwrap();
         let folder: &Utf8Path = folder.path().try_into().unwrap();
-        let pack = |store: &Store, odd_one: usize| {
+        let pack = |store: &Store, first: &[u8]| {
             let mut packer = Packer::new(store, Compression::GZIP).unwrap();
-            for index in 0..40 {
-                let seed = if index == odd_one { 99 } else { index };
+            packer.body(&Body::in_memory(first)).unwrap();
+            for index in 0..500 {
                 write!(packer, "header {index}").unwrap();
-                packer.body(&Body::in_memory(noise(50_000, seed))).unwrap();
+                packer.body(&Body::in_memory(noise(5_000, index))).unwrap();
             }
             let mut bytes = Vec::new();
             packer.finish().unwrap().copy_to(&mut bytes).unwrap();
             bytes
         };
         let shared = Store::new(folder).unwrap();
-        pack(&shared, usize::MAX);
+        pack(&shared, b"amd64");
         let chunks = || shared.chunks.0.lock().unwrap().len();
-        // The first lies inside a chunk. The second spans a cut.
-        for (odd_one, new_chunks) in [(3, 1), (10, 2)] {
+        assert!(chunks() > 3);
+        // The second has another length, which moves all that follows.
+        for first in [&b"arm64"[..], b"ppc64el"] {
             let before = chunks();
-            let alone = pack(&Store::new(folder).unwrap(), odd_one);
-            assert!(pack(&shared, odd_one) == alone);
-            assert_eq!(chunks() - before, new_chunks);
+            let alone = pack(&Store::new(folder).unwrap(), first);
+            assert!(pack(&shared, first) == alone);
+            assert_eq!(chunks(), before + 1);
         }
     }
 }

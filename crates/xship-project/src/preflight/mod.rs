@@ -20,11 +20,12 @@ pub use order::check_version_order;
 use crate::plan::{self, Plan, Request};
 use crate::project::{CONFIG_PATH, Project, Session};
 use crate::source::SourceRecord;
+use crate::workspace::lock;
 
 /// Loads and plans, and reports every mistake of both together.
 pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)> {
     let mut problems = Problems::default();
-    let project = Project::load_leniently(session, &mut problems)?;
+    let project = Project::read(session, &mut problems)?;
     if session.config.is_none() && !project.root().join(CONFIG_PATH).exists() {
         session.reporter.status(
             "Reading",
@@ -37,7 +38,13 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
     {
         request.version = problems.record(snapshot_version(project.root(), &tags));
     }
-    let plan = draft(&project, request, &mut problems);
+    // Cargo takes as long over the lock file as all else here does.
+    let plan = std::thread::scope(|scope| {
+        let lock = scope.spawn(|| lock::check(project.root()));
+        let plan = draft(&project, request, &mut problems);
+        problems.record(lock.join().expect("running Cargo does not panic"));
+        plan
+    });
     let has_commit = plan.stamp.commit.is_some() && request.worktree.is_some();
     if !has_commit && plan.parts().any(|spec| spec.id.format == Format::Src) {
         let error = Error::new("the format `src` holds a commit's files, and there is no commit");
