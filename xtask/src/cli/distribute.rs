@@ -43,7 +43,7 @@ pub struct Publish {
     /// Push though the registry denies reads, as some do until an image's first push
     #[arg(long)]
     first_push: bool,
-    /// Go on although the release was built with uncommitted changes, and so has no tag
+    /// Go on although the release was built with uncommitted changes, with or without a tag
     #[arg(long)]
     allow_dirty: bool,
     /// The architectures that must be there [default: the config's]

@@ -40,7 +40,7 @@ pub struct Repo {
     /// Go on without a signature, so that the clients' files turn their checks off
     #[arg(long, global = true)]
     allow_unsigned: bool,
-    /// Go on although the release was built with uncommitted changes, and so has no tag
+    /// Go on although the release was built with uncommitted changes, with or without a tag
     #[arg(long)]
     allow_dirty: bool,
     /// The architectures that must be there [default: the config's]

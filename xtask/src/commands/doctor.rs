@@ -12,6 +12,7 @@ use xship_build::toolchain::stdlib::{self, Std};
 use xship_build::toolchain::zig::{self, Zig};
 use xship_build::toolchain::{Purpose, check, emulator};
 use xship_package::model::{Arch, Linker, Target};
+use xship_project::locked::downloads;
 use xship_project::plan::{self, Request};
 use xship_project::project::{Project, Session};
 
@@ -101,6 +102,12 @@ pub fn run(session: &Session, builds: &Request) -> Result<Vec<Finding>> {
             let python = version_of("python3", &help);
             findings.push(Finding::new("python3", python, Status::Missing));
         }
+    }
+    if !project.config.distro.is_empty() || downloads::names(&project).next().is_some() {
+        let curl = version_of("curl", "install curl, which fetches packages and downloads");
+        let fits = super::lock::check(&project).map(|()| "fit the config".to_owned());
+        findings.push(Finding::new("curl", curl, Status::Missing));
+        findings.push(Finding::new("locked inputs", fits, Status::Missing));
     }
     for target in targets.values() {
         findings.extend(for_target(session, &project, &cache, target, fetchable));

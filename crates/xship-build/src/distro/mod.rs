@@ -49,7 +49,7 @@ impl<'a> Distros<'a> {
         selection.ok_or_else(|| {
             let path = self.project.distro_lock_path();
             Error::new(format!("{path} has no packages of {distro} for {arch}")).help(format!(
-                "add {arch} to `arches` in the config, and run `cargo xtask lock`"
+                "run `cargo xtask lock`, with {arch} among the config's `arches`"
             ))
         })
     }

@@ -82,6 +82,10 @@ fn versions_move_only_when_asked_and_the_notes_say_so() {
         let said = folder.with_own_cache(command).fails();
         assert_has(&said, &["does not fit the config: it lacks other"]);
     }
+    assert_has(
+        &folder.with_own_cache("doctor").exits(1).stdout,
+        &["it lacks other"],
+    );
     let said = folder.with_own_cache("lock --update libfo1").fails();
     assert_has(&said, &["did you mean `libfoo1`?"]);
     folder.with_own_cache("lock").ok();
