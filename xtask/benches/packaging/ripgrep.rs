@@ -38,6 +38,12 @@ pub fn run() {
              && cargo fetch'"
         ))
         .ok();
+    // ripgrep's own release script has the program write these before it packages.
+    for file in ["rg.1", "rg.bash", "rg.fish", "_rg"] {
+        folder.write(&format!("deployment/deb/{file}"), "# A stand-in.\n");
+    }
+    folder.run("git init -q").ok();
+    folder.run("git add --force deployment").ok();
     folder.commit("ripgrep");
 
     // The peer gets xship's zig and its cache. Both keep the debug info of ripgrep's
