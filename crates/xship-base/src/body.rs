@@ -109,24 +109,23 @@ impl Body {
         self.blocks(&mut |block| out.write_all(block))
     }
 
-    /// All of a small body, with one read.
+    /// All of a small body.
     pub fn bytes(&self) -> io::Result<Vec<u8>> {
-        let (path, crc32) = match &self.data {
+        let path = match &self.data {
             Data::Memory(bytes) => return Ok(bytes.to_vec()),
-            Data::Disk { path, crc32, .. } => (path, *crc32),
+            Data::Disk { path, .. } => path,
         };
-        let mut bytes = vec![0; self.size as usize];
-        match open(path)?.read_exact(&mut bytes) {
-            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error),
-            Ok(()) if crc32fast::hash(&bytes) == crc32 => Ok(bytes),
-            _ => Err(changed(path)),
-        }
+        // One byte more shows a file that has grown.
+        let mut bytes = Vec::with_capacity(self.size as usize + 1);
+        open(path)?.take(self.size + 1).read_to_end(&mut bytes)?;
+        self.check(bytes.len() as u64, crc32fast::hash(&bytes))?;
+        Ok(bytes)
     }
 
     fn blocks(&self, each: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        let (path, expected) = match &self.data {
+        let path = match &self.data {
             Data::Memory(bytes) => return each(bytes),
-            Data::Disk { path, crc32, .. } => (path, *crc32),
+            Data::Disk { path, .. } => path,
         };
         let (mut crc32, mut size) = (crc32fast::Hasher::new(), 0);
         read_blocks(open(path)?, |block| {
@@ -134,10 +133,20 @@ impl Body {
             size += block.len() as u64;
             each(block)
         })?;
-        if (size, crc32.finalize()) != (self.size, expected) {
-            return Err(changed(path));
+        self.check(size, crc32.finalize())
+    }
+
+    /// The archive's headers already hold the size and digests from the first reading.
+    fn check(&self, size: u64, found: u32) -> io::Result<()> {
+        match &self.data {
+            Data::Disk { path, crc32, .. } if (size, found) != (self.size, *crc32) => {
+                Err(io::Error::other(format!(
+                    "{path} changed during the release; run it again, or make the file in \
+                     `release.prepare`"
+                )))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 
@@ -156,13 +165,6 @@ fn open(path: &Utf8Path) -> io::Result<File> {
     File::open(path).map_err(|error| io::Error::new(error.kind(), format!("{path}: {error}")))
 }
 
-/// The archive's headers already hold the size and digests from the first reading.
-fn changed(path: &Utf8Path) -> io::Error {
-    io::Error::other(format!(
-        "{path} changed during the release; run it again, or make the file in `release.prepare`"
-    ))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -171,7 +173,7 @@ mod tests {
     fn a_file_that_changes_after_it_was_hashed_is_an_error() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let path: &Utf8Path = file.path().try_into().unwrap();
-        for later in ["other", "fir"] {
+        for later in ["other", "fir", "first and more"] {
             std::fs::write(path, "first").unwrap();
             let body = Body::read(path).unwrap();
             std::fs::write(path, later).unwrap();
