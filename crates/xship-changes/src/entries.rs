@@ -158,14 +158,14 @@ pub fn origins(changes: &[Change]) -> BTreeSet<&Name> {
     commits.flat_map(|change| &change.message.origins).collect()
 }
 
+/// Like [`of`] but quicker, for changes that have no [`origins`].
+pub fn without_backports(changes: &[Change]) -> Vec<Entry> {
+    let own = |change| Entry::own(change).imply(change);
+    changes.par_iter().map(own).collect()
+}
+
 /// The entries of `changes`, in the same order. The originals of backports are among them, or `elsewhere`.
 pub fn of(changes: &[Change], elsewhere: &[Change]) -> Vec<Entry> {
-    if origins(changes).is_empty() {
-        let entries = changes
-            .par_iter()
-            .map(|change| Entry::own(change).imply(change));
-        return entries.collect();
-    }
     let originals = index(changes, elsewhere);
     let entries = changes
         .par_iter()

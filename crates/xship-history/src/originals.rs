@@ -19,7 +19,7 @@ impl Repo<'_> {
     ) -> Result<Vec<Entry>> {
         let wanted = entries::origins(changes);
         if wanted.is_empty() {
-            return Ok(entries::of(changes, &[]));
+            return Ok(entries::without_backports(changes));
         }
         // A clone that lacks the other branches still has the notes that the picks recorded.
         let elsewhere = self.landing_tips().and_then(|all| self.changes(&all, tips));
