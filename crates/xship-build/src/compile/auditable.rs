@@ -64,7 +64,7 @@ pub fn with_list(job: &Job, manifest: &Utf8Path, built: &Utf8Path) -> Result<Utf
 
 /// The JSON for the programs of the crate in `folder`.
 fn list(job: &Job, folder: &Utf8Path) -> Result<String> {
-    let ask = |edges| job.toolchain.cargo_tree(edges, job.selection());
+    let ask = |edges| job.toolchain.cargo_tree(edges, job.build);
     let (all, linked) = (ask("normal,build")?, ask("normal,no-proc-macro")?);
     let (all, linked) = (tree::parse(&all)?, tree::parse(&linked)?);
     let root = all.iter().find(|line| line.place == folder);

@@ -59,10 +59,7 @@ fn agree((a, b): (&Features, &Features)) -> bool {
 
 /// Asks Cargo for a job's features. If that fails, the build itself will say why.
 fn features(job: &Job) -> Option<Features> {
-    let text = job
-        .toolchain
-        .cargo_tree("normal,build", job.selection())
-        .ok()?;
+    let text = job.toolchain.cargo_tree("normal,build", job.build).ok()?;
     let mut features = Features::new();
     for line in tree::parse(&text).ok()? {
         let lists = features.entry(line.id.to_owned()).or_default();

@@ -177,7 +177,7 @@ fn command(batch: &[Job], stamp: &Stamp) -> Command {
             .map(|setting| format!("--config=profile.{}.{setting}", options.profile)),
     );
     command
-        .args(batch[0].selection())
+        .args(batch[0].build.selection())
         .args(bins.iter().map(|name| Output::flag(name)));
     command
         .env("XSHIP_VERSION", options.version.to_string())

@@ -4,17 +4,14 @@ use xship_base::digest::hash_bytes;
 use xship_base::error::Result;
 use xship_base::files;
 use xship_base::process::Call;
+use xship_project::plan::Build;
 use xship_project::workspace::tree;
 
 use super::Toolchain;
 
 impl Toolchain {
-    /// The text that [`tree::parse`] reads, for these kinds of dependencies of the selected crates.
-    pub fn cargo_tree(
-        &self,
-        edges: &str,
-        selection: impl Iterator<Item = String>,
-    ) -> Result<String> {
+    /// The text that [`tree::parse`] reads, for these kinds of dependencies of a build's crates.
+    pub fn cargo_tree(&self, edges: &str, build: &Build) -> Result<String> {
         let mut command = self.rust.command("cargo");
         // The flags decide the target's `cfg` values.
         command
@@ -29,7 +26,7 @@ impl Toolchain {
             )
             .arg("--color=never")
             .args(tree::FORMAT)
-            .args(selection);
+            .args(build.selection());
         let Some(resolution) = &self.resolution else {
             return Call::of(command).read();
         };

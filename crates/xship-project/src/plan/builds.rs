@@ -47,6 +47,15 @@ impl Build {
     pub fn id(&self) -> BuildId {
         self.variant.on(self.arch)
     }
+
+    /// Cargo's arguments that choose the crates and features.
+    pub fn selection(&self) -> impl Iterator<Item = String> {
+        let crates = self.crates.iter().map(|name| format!("--package={name}"));
+        let features = self.options.features.iter();
+        crates
+            .chain(features.map(|name| format!("--features={name}")))
+            .chain((!self.options.default_features).then(|| "--no-default-features".to_owned()))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

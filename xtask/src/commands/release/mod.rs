@@ -168,7 +168,7 @@ fn make(
             reporter,
         },
         images: &images,
-        sboms: &Sboms::new(project, plan, &distros, &toolchains, session.offline),
+        sboms: &Sboms::new(project, plan, &distros, &toolchains),
         signing,
         source: SourceTarball {
             scratch,

@@ -6,11 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 use xship_base::error::Result;
-use xship_base::process::Call;
 use xship_build::toolchain::Toolchain;
 use xship_project::plan::Build;
 use xship_project::workspace::lock::{Lock, Locked};
-use xship_project::workspace::{self, tree};
+use xship_project::workspace::tree;
 
 /// The crates of a build, by the id that `cargo tree` gives each.
 pub struct Graph(BTreeMap<String, Crate>);
@@ -36,36 +35,8 @@ pub enum Source {
 }
 
 impl Graph {
-    pub fn read(
-        root: &Utf8Path,
-        toolchain: &Toolchain,
-        build: &Build,
-        offline: bool,
-    ) -> Result<Self> {
-        let mut command = workspace::cargo(root);
-        // The toolchain and the rustflags decide which `cfg` dependencies count.
-        let compiler = toolchain.cargo("build", &[]);
-        command.envs(
-            compiler
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
-        let features = build.options.features.iter();
-        let text = Call::of(command)
-            .args([
-                "tree",
-                "--quiet",
-                "--color=never",
-                "--edges=normal,no-proc-macro",
-            ])
-            .args(tree::FORMAT)
-            .arg(format!("--target={}", toolchain.target.triple))
-            .args(build.crates.iter().map(|name| format!("--package={name}")))
-            .args(features.map(|name| format!("--features={name}")))
-            .args((!build.options.default_features).then_some("--no-default-features"))
-            .args(toolchain.passes("--locked").then_some("--locked"))
-            .args(offline.then_some("--offline"))
-            .read()?;
+    pub fn read(root: &Utf8Path, toolchain: &Toolchain, build: &Build) -> Result<Self> {
+        let text = toolchain.cargo_tree("normal,no-proc-macro", build)?;
         let lock = Lock::read(root)?;
         let mut crates: BTreeMap<String, Crate> = BTreeMap::new();
         let mut above: Vec<&str> = Vec::new();

@@ -32,7 +32,6 @@ pub struct Sboms<'a> {
     plan: &'a Plan,
     distros: &'a Distros<'a>,
     toolchains: &'a BTreeMap<BuildId, Toolchain>,
-    offline: bool,
     /// For each of the plan's builds, asked of Cargo when it is first wanted.
     graphs: Vec<OnceLock<Result<Graph>>>,
 }
@@ -50,14 +49,12 @@ impl<'a> Sboms<'a> {
         plan: &'a Plan,
         distros: &'a Distros<'a>,
         toolchains: &'a BTreeMap<BuildId, Toolchain>,
-        offline: bool,
     ) -> Self {
         Self {
             project,
             plan,
             distros,
             toolchains,
-            offline,
             graphs: plan.builds.iter().map(|_| OnceLock::new()).collect(),
         }
     }
@@ -197,8 +194,8 @@ impl<'a> Sboms<'a> {
     fn add_linked(&self, bill: &mut Bill, program: &str, index: usize, bin: &str) -> Result<()> {
         let build = &self.plan.builds[index];
         let toolchain = &self.toolchains[&build.id()];
-        let graph = self.graphs[index]
-            .get_or_init(|| Graph::read(self.project.root(), toolchain, build, self.offline));
+        let graph =
+            self.graphs[index].get_or_init(|| Graph::read(self.project.root(), toolchain, build));
         let graph = graph.as_ref().map_err(Error::clone)?;
         let has_bin = |name: &&String| {
             self.project
