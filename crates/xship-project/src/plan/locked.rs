@@ -82,9 +82,7 @@ pub fn wanted(project: &Project) -> Result<Wanted> {
             wanted.add(key, target.arch, Selection::BUILD, asked);
         }
     }
-    let (_, secrets, errors, _) = planner.finish();
-    let checked = errors.finish().map(|()| wanted);
-    checked.map_err(|error| error.map_text(|text| secrets.redact(text)))
+    super::checked(planner).map(|()| wanted)
 }
 
 /// Each image that lists a package and has an `install`, with its distro.

@@ -116,7 +116,7 @@ pub fn footprints(
         };
         // What today's xship would refuse in that release does not matter here.
         let mut problems = Problems::default();
-        let project = Project::load_leniently(&session, &mut problems)?;
+        let project = Project::read(&session, &mut problems)?;
         let plan = plan::make(&project, Stamp::default(), &request, &mut problems);
         for new in plan.packages().map(Footprint::of) {
             let is_twin = |old: &&mut Footprint| {
