@@ -18,6 +18,7 @@ pub mod stamp;
 pub mod template;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
+pub mod time;
 pub mod version;
 pub mod worktree;
 

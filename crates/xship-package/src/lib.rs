@@ -17,7 +17,6 @@ pub mod payload;
 pub mod read;
 mod rpm;
 pub mod scripts;
-pub mod sign;
 
 pub use deb::{apt, is_common_library};
 pub use package::Package;

@@ -10,7 +10,6 @@ use xship_base::digest::hash_file;
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files;
 use xship_package::model::{Format, PackageArch, Variant};
-use xship_package::sign;
 use xship_project::plan::{Plan, Planned};
 use xship_project::preflight;
 use xship_project::project::{Project, Session};
@@ -138,7 +137,7 @@ impl Incoming {
             );
         }
         if facts.len() <= files::TEXT_LIMIT
-            && sign::holds_secret_key(&fs::read(&path).context(unreadable)?)
+            && xship_sign::holds_secret_key(&fs::read(&path).context(unreadable)?)
         {
             return refuse("holds a secret key", "leave it out");
         }

@@ -5,8 +5,8 @@ use xship_base::digest::hash_bytes;
 use xship_base::error::Result;
 use xship_base::files;
 use xship_package::model::Format;
-use xship_package::sign::Signer;
 use xship_project::project::Project;
+use xship_sign::Signer;
 
 use super::manifest::{Attachment, CHECKSUMS, FLAT_SIGNATURE, Manifest, PROVENANCE, SIGNATURE};
 use super::provenance;

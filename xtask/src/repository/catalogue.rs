@@ -11,7 +11,7 @@ use camino::{Utf8Component, Utf8Path};
 use serde::{Deserialize, Serialize};
 use xship_base::error::{Context, Error, Result};
 use xship_package::index::{Listing, is_signature};
-use xship_package::sign::{PublicKey, Signer};
+use xship_sign::{PublicKey, Signer};
 
 use super::address::Url;
 

@@ -8,7 +8,7 @@ use xship_base::error::{Error, Problems, Result};
 use xship_package::formats::{MANAGERS, Manager};
 use xship_package::index::{Listing, Stored};
 use xship_package::model::PackageName;
-use xship_package::sign::Signer;
+use xship_sign::Signer;
 
 use super::address::Channel;
 use super::builds::is_armv6;

@@ -7,7 +7,7 @@ use xship_base::digest::{hash_bytes, hash_file};
 use xship_base::error::{Context, Error, Result};
 use xship_package::formats::{MANAGERS, Manager};
 use xship_package::index::Heading;
-use xship_package::sign::{PublicKey, Signer};
+use xship_sign::{PublicKey, Signer};
 
 use super::address::Channel;
 use super::atomic;

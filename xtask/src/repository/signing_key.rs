@@ -1,7 +1,7 @@
 //! Refuses to sign what the key did not write, and to sign in a way that clients would not accept.
 
 use xship_base::error::{Error, Result};
-use xship_package::sign::{PublicKey, Signer};
+use xship_sign::{PublicKey, Signer};
 
 use super::index::ChannelIndex;
 

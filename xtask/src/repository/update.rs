@@ -14,7 +14,7 @@ use xship_base::report::Reporter;
 use xship_package::formats::{MANAGERS, Manager};
 use xship_package::index::Listing;
 use xship_package::model::PackageName;
-use xship_package::sign::Signer;
+use xship_sign::Signer;
 
 use super::address::{Channel, Url};
 use super::catalogue::{GRACE_SECONDS, Key, Settings};

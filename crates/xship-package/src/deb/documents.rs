@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use xship_base::time::format_time;
+
 use super::version;
 use crate::documents::{Document, Documents};
 use crate::model::text::{collapse, fill};
-use crate::model::{Identity, InstallPath, Meta, Role, Version, format_time};
+use crate::model::{Identity, InstallPath, Meta, Role, Version};
 
 /// Debian keeps one copy of these and forbids more: the SPDX prefix, a phrase of the text, its
 /// file.

@@ -2,10 +2,11 @@
 
 use xship_base::digest::hash_bytes;
 use xship_base::error::Result;
+use xship_base::time::format_time;
+use xship_sign::Signer;
 
 use crate::index::{Channel, Files, Heading, Listing, gzip};
-use crate::model::{Arch, format_time};
-use crate::sign::Signer;
+use crate::model::Arch;
 
 const COMPONENT: &str = "main";
 pub const PACKAGES: &str = "Packages";

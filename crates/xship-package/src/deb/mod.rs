@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Result, Source};
+use xship_sign::Signer;
 
 pub use libraries::is_common_library;
 
@@ -38,7 +39,6 @@ use crate::model::{
 use crate::package::Package;
 use crate::payload::{Body, Store};
 use crate::read::{Description, Visit};
-use crate::sign::Signer;
 
 pub struct Deb;
 

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 
 use xship_base::error::{Error, Result};
+use xship_sign::Signer;
 
 use crate::archive;
 use crate::deb::Deb;
@@ -12,7 +13,6 @@ use crate::model::{Compression, Format, Identity, TarNames, Version, VersionText
 use crate::package::Package;
 use crate::payload::Store;
 use crate::rpm::Rpm;
-use crate::sign::Signer;
 
 pub type Manager = &'static dyn PackageManager;
 

@@ -11,7 +11,6 @@ mod package;
 mod reference;
 mod relation;
 pub mod text;
-mod time;
 mod variant;
 mod version;
 
@@ -26,7 +25,6 @@ pub use name::{Account, PackageName};
 pub use package::{Change, Identity, Meta, Scriptlet, TarNames};
 pub use reference::Reference;
 pub use relation::{Constraint, Op, Relation, RelationKind, Relations};
-pub use time::format_time;
 pub use variant::Variant;
 pub use version::{Revision, Scanner, Version, VersionText};
 

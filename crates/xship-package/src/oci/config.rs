@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use xship_base::time::format_time;
 
 use super::blob::Annotations;
 use crate::model::image::Image;
-use crate::model::{Identity, Meta, format_time};
+use crate::model::{Identity, Meta};
 
 pub const STANDARD: &str = "org.opencontainers.image.";
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";

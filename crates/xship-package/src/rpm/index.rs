@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use xship_base::digest::hash_bytes;
 use xship_base::error::Result;
+use xship_sign::Signer;
 
 use crate::index::{Channel, Files, Heading, Listing, gzip};
-use crate::sign::Signer;
 
 pub const FOLDER: &str = "repodata";
 const SIGNATURE: &str = "repomd.xml.asc";

@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Result, Source};
+use xship_sign::Signer;
 
 use crate::documents::{Document, Documents};
 use crate::elf::Elf;
@@ -42,7 +43,6 @@ use crate::model::{
 use crate::package::Package;
 use crate::payload::{Body, Store};
 use crate::read::{Description, Visit};
-use crate::sign::Signer;
 
 pub struct Rpm;
 

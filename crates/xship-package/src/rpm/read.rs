@@ -1,16 +1,15 @@
 //! Reads any rpm.
 
 use camino::Utf8Path;
-use pgp::composed::{Deserializable, DetachedSignature};
 use rpm::{IndexTag, PackageMetadata};
 use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Result};
+use xship_sign::{Signature, Signer};
 
 use super::listing::describe;
 use super::open::open;
 use crate::index::{Listing, Stored};
 use crate::read::{Description, Visit, unreadable};
-use crate::sign::Signer;
 
 /// The header has each file's digest, so the payload's own digest and packing add nothing.
 /// The requirements name the compression among the rest, and so are read apart.
@@ -91,9 +90,8 @@ fn digest(rpm: &PackageMetadata) -> Result<String, rpm::Error> {
         }
     }
     for bytes in rpm.raw_signatures().unwrap_or_default() {
-        if let Ok(parsed) = DetachedSignature::from_bytes(&bytes[..]) {
-            let issuers = parsed.signature.issuer_fingerprint();
-            text.extend(issuers.iter().map(|it| hex::encode(it.as_bytes())));
+        if let Ok(signature) = Signature::parse(&bytes) {
+            text.extend(signature.issuers);
         }
     }
     Ok(hash_bytes(text.as_bytes()))

@@ -3,12 +3,9 @@
 
 use std::io::{self, BufRead, Write};
 
-use pgp::composed::{Deserializable, DetachedSignature};
-use pgp::crypto::public_key::PublicKeyAlgorithm;
 use rpm::IndexSignatureTag::{self, HEADER_SIGNATURES, RPMSIGTAG_DSA, RPMSIGTAG_RSA};
 use rpm::{Header, HeaderEntry, IndexData, PackageMetadata};
-
-use crate::sign::Signer;
+use xship_sign::{Signature, Signer};
 
 /// Signs, in place of any earlier signature.
 pub fn add(
@@ -17,11 +14,12 @@ pub fn add(
     signer: &Signer,
 ) -> io::Result<()> {
     let signature = signer.sign(header).map_err(io::Error::other)?;
-    let parsed = DetachedSignature::from_bytes(&signature[..]).map_err(io::Error::other)?;
+    let parsed = Signature::parse(&signature).map_err(io::Error::other)?;
     // rpm files every algorithm but RSA under DSA.
-    let tag = match parsed.signature.config().map(|config| config.pub_alg) {
-        Some(PublicKeyAlgorithm::RSA | PublicKeyAlgorithm::RSASign) => RPMSIGTAG_RSA,
-        _ => RPMSIGTAG_DSA,
+    let tag = if parsed.is_rsa {
+        RPMSIGTAG_RSA
+    } else {
+        RPMSIGTAG_DSA
     };
     let replaced = [HEADER_SIGNATURES, RPMSIGTAG_RSA, RPMSIGTAG_DSA].map(|tag| tag as u32);
     let mut entries = signatures.get_all_entries().map_err(io::Error::other)?;

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use rpm::{Header, IndexTag, Lead, PackageMetadata, RpmFormat, SignatureHeaderBuilder};
+use xship_sign::Signer;
 
 use super::{cpio, header, signature, version};
 use crate::model::Compression;
 use crate::package::Package;
 use crate::payload::{Packer, Store};
-use crate::sign::Signer;
 
 pub fn write(
     package: &Package,

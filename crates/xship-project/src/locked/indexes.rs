@@ -10,7 +10,7 @@ use xship_base::files::TEXT_LIMIT;
 use xship_package::apt::{Index, Origin, Release};
 use xship_package::model::Arch;
 use xship_package::read::decompress;
-use xship_package::sign::Keyring;
+use xship_sign::Keyring;
 
 use super::sources::{Source, Sources};
 use crate::config::Text;

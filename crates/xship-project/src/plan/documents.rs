@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use xship_base::error::Source;
+use xship_base::time::format_time;
 use xship_package::documents::Documents;
 use xship_package::formats::Manager;
 use xship_package::model::text::{collapse, one_line};
-use xship_package::model::{Entry, Identity, Kind, Meta, Role, format_time};
+use xship_package::model::{Entry, Identity, Kind, Meta, Role};
 
 use super::artifact::Origin;
 use super::changelog;

@@ -10,8 +10,8 @@ use camino::Utf8Path;
 use xship_base::error::{Error, Problems, Result, Source};
 use xship_base::stamp::Stamp;
 use xship_base::template;
-use xship_package::model::{Arch, Identity, PackageName, Target, Variant, format_time};
-use xship_package::sign;
+use xship_base::time::format_time;
+use xship_package::model::{Arch, Identity, PackageName, Target, Variant};
 
 use super::quoting::Syntax;
 use super::request::Request;
@@ -306,7 +306,7 @@ impl<'a> Scope<'a> {
             ))
             .help("set it, or use a value under [vars]")
         })?;
-        if variable == sign::PASSPHRASE || sign::holds_secret_key(value.as_bytes()) {
+        if variable == xship_sign::PASSPHRASE || xship_sign::holds_secret_key(value.as_bytes()) {
             let message = format!("{variable} is for signing, and must not ship");
             return Err(Error::new(message).help("remove it here"));
         }

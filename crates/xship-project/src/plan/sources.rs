@@ -10,7 +10,6 @@ use xship_base::error::{Error, Result, Source, closest};
 use xship_base::files::{self, TEXT_LIMIT};
 use xship_base::listing::{Found, FoundKind, Lister, Listing, SecretTest};
 use xship_base::worktree::Worktree;
-use xship_package::sign;
 
 use super::artifact::Origin;
 use crate::generate::translations::compiled_catalogues;
@@ -45,7 +44,7 @@ impl<'a> Sources<'a> {
             .config
             .sign
             .as_ref()
-            .map(|_| sign::holds_secret_key as SecretTest);
+            .map(|_| xship_sign::holds_secret_key as SecretTest);
         let downloads = downloads::folder().ok();
         Self {
             project,

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use toml::de::DeTable;
 use xship_base::files::{self, TEXT_LIMIT};
 use xship_base::template;
-use xship_package::sign::PASSPHRASE;
+use xship_sign::PASSPHRASE;
 
 use crate::project::CONFIG_PATH;
 

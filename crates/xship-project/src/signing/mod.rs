@@ -7,7 +7,7 @@ use std::io::Read;
 
 use xship_base::error::{Context, Error, Result};
 use xship_base::template;
-use xship_package::sign::{ARMOUR, EXPORT, PASSPHRASE, Signer};
+use xship_sign::{ARMOUR, EXPORT, PASSPHRASE, Signer};
 
 use crate::config::Text;
 use crate::project::Project;

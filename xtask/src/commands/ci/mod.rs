@@ -34,7 +34,7 @@ pub fn run(
     let tags = project.config.tag_pattern()?;
     let secrets = project.config.sign.as_ref().map(|sign| {
         let mut names = environment::named_by(&sign.key);
-        names.insert(xship_package::sign::PASSPHRASE.to_owned());
+        names.insert(xship_sign::PASSPHRASE.to_owned());
         names
     });
     let checkout = job_setup::Checkout::of(&project)?;

@@ -1,10 +1,4 @@
-//! OpenPGP signatures.
-
-mod choose;
-mod keyring;
-mod leaks;
-mod public;
-mod secret_key;
+//! Signs with a secret key.
 
 use pgp::composed::{ArmorOptions, CleartextSignedMessage, DetachedSignature, SignedSecretKey};
 use pgp::crypto::hash::HashAlgorithm;
@@ -13,12 +7,8 @@ use pgp::ser::Serialize;
 use pgp::types::{Password, SigningKey, Timestamp};
 use xship_base::error::{Context, Error, Result};
 
-pub use keyring::Keyring;
-pub use leaks::holds_secret_key;
-pub use public::PublicKey;
-pub use secret_key::{ARMOUR, EXPORT};
-
-use choose::Part;
+use super::choose::{self, Part};
+use super::{PublicKey, secret_key};
 
 /// The environment variable that unlocks the key.
 pub const PASSPHRASE: &str = "XSHIP_SIGNING_PASSPHRASE";

@@ -9,8 +9,7 @@ use pgp::types::{
     StringToKey, Tag,
 };
 use xship_base::error::{Error, Result};
-
-use crate::model::format_time;
+use xship_base::time::format_time;
 
 /// apt and rpm refuse an RSA or DSA key of fewer bits.
 const FEWEST_BITS: u16 = 2048;

@@ -4,9 +4,9 @@ use pgp::composed::{CleartextSignedMessage, Deserializable, DetachedSignature, S
 use pgp::crypto::hash::HashAlgorithm;
 use pgp::packet::{Signature, SignatureType};
 use xship_base::error::{Context, Error, Result};
+use xship_base::time::format_time;
 
 use super::choose::{self, expiry, newest, self_certificate};
-use crate::model::format_time;
 
 const BEGIN: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----";
 
