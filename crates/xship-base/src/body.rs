@@ -9,6 +9,7 @@ use md5::Md5;
 use sha2::{Digest, Sha256};
 
 use crate::digest::read_blocks;
+use crate::readings::Readings;
 
 /// Enough for a script's first line.
 const HEAD: usize = 128;
@@ -59,25 +60,30 @@ impl Body {
     }
 
     pub fn read(path: &Utf8Path) -> io::Result<Self> {
-        let (mut sha256, mut crc32) = (Sha256::new(), crc32fast::Hasher::new());
-        let (mut start, mut size) = (Vec::new(), 0);
-        read_blocks(File::open(path)?, |block| {
-            start.extend(block.iter().take(HEAD - start.len()));
-            sha256.update(block);
-            crc32.update(block);
-            size += block.len() as u64;
-            Ok(())
-        })?;
-        Ok(Self {
-            size,
-            sha256: sha256.finalize().into(),
-            data: Data::Disk {
-                path: path.into(),
-                crc32: crc32.finalize(),
-                head: program_head(&start).into(),
-            },
-            md5: OnceLock::new(),
-        })
+        Self::of_summary(path, &summarise(path)?)
+    }
+
+    /// Like [`Self::read`], for a file that Cargo or xship has made.
+    pub fn recall(path: &Utf8Path, readings: &Readings) -> io::Result<Self> {
+        let summary = readings.get(path, &|| summarise(path))?;
+        Self::of_summary(path, &summary).or_else(|_| Self::read(path))
+    }
+
+    fn of_summary(path: &Utf8Path, summary: &str) -> io::Result<Self> {
+        let parse = || {
+            let mut words = summary.split(' ');
+            Some(Self {
+                size: words.next()?.parse().ok()?,
+                sha256: hex::decode_to_array(words.next()?).ok()?,
+                data: Data::Disk {
+                    path: path.into(),
+                    crc32: words.next()?.parse().ok()?,
+                    head: hex::decode(words.next()?).ok()?.into(),
+                },
+                md5: OnceLock::new(),
+            })
+        };
+        parse().ok_or_else(|| io::ErrorKind::InvalidData.into())
     }
 
     /// The first bytes of what may be a program or a script. Other files give none.
@@ -154,6 +160,21 @@ impl PartialEq for Body {
     fn eq(&self, other: &Self) -> bool {
         self.sha256 == other.sha256
     }
+}
+
+/// What a body knows of a file, as a line that can be kept between runs.
+fn summarise(path: &Utf8Path) -> io::Result<String> {
+    let (mut sha256, mut crc32) = (Sha256::new(), crc32fast::Hasher::new());
+    let (mut start, mut size) = (Vec::new(), 0);
+    read_blocks(File::open(path)?, |block| {
+        start.extend(block.iter().take(HEAD - start.len()));
+        sha256.update(block);
+        crc32.update(block);
+        size += block.len() as u64;
+        Ok(())
+    })?;
+    let [sha256, head] = [&sha256.finalize(), program_head(&start)].map(hex::encode);
+    Ok(format!("{size} {sha256} {} {head}", crc32.finalize()))
 }
 
 fn program_head(bytes: &[u8]) -> &[u8] {

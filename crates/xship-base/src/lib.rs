@@ -13,6 +13,7 @@ pub mod git;
 pub mod glob;
 pub mod listing;
 pub mod process;
+pub mod readings;
 pub mod report;
 pub mod stamp;
 pub mod template;

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{Read, Seek, Write};
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::{ChildStdout, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -195,6 +196,14 @@ impl From<Call> for Command {
     fn from(call: Call) -> Self {
         call.command
     }
+}
+
+/// Does two things at once that wait for programs, which would tie up rayon's threads.
+pub fn both<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (aside, here) = (scope.spawn(aside), here());
+        (aside.join().unwrap_or_else(|it| resume_unwind(it)), here)
+    })
 }
 
 /// The error for a program that failed, which quotes what it printed.

@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::git::Git;
 use crate::error::{Context, Result};
+use crate::process::both;
 
 /// A repository and its submodules at one moment. Every path is absolute, with no link in it.
 #[derive(Debug, Default)]
@@ -72,11 +73,16 @@ impl Worktree {
             "--untracked-files=all",
             "--ignore-submodules=dirty",
         ];
-        let (status, index) = std::thread::scope(|scope| {
-            let status = scope.spawn(|| git.read(status));
-            let index = git.read(["ls-files", "-z", "--stage", "-v"]);
-            (status.join().expect("running git does not panic"), index)
-        });
+        let (status, (index, autocrlf)) = both(
+            || git.read(status),
+            || {
+                let index = git.read(["ls-files", "-z", "--stage", "-v"]);
+                (
+                    index,
+                    git.read(["config", "--default=false", "core.autocrlf"]),
+                )
+            },
+        );
         for (code, path) in status?
             .split('\0')
             .filter_map(|line| line.split_at_checked(3))
@@ -116,8 +122,7 @@ impl Worktree {
             }
         }
         self.find_hidden_changes(&git, top, &hidden)?;
-        let autocrlf = git.read(["config", "--default=false", "core.autocrlf"])?;
-        if self.has_attributes || autocrlf != "false" {
+        if self.has_attributes || autocrlf? != "false" {
             self.find_conversions(&git, top, &files)?;
         }
         Ok(())

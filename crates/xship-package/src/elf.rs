@@ -5,8 +5,8 @@ use std::fs::File;
 
 use camino::Utf8Path;
 use object::elf::{self, FileHeader32, FileHeader64};
-use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader, Sym};
-use object::{Endianness, FileKind, Object, ReadCache, ReadRef};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
+use object::{Endianness, FileKind, ReadCache, ReadRef};
 use xship_base::error::{Context, Error, Result};
 
 use crate::model::{Arch, Glibc, Target};
@@ -55,7 +55,8 @@ pub struct Elf {
 impl Elf {
     /// `None` for an object file or a core dump, which nothing loads.
     pub fn read(path: &Utf8Path) -> Result<Option<Self>> {
-        let data = ReadCache::new(File::open(path).context(|| format!("cannot read {path}"))?);
+        let file = File::open(path).context(|| format!("cannot read {path}"))?;
+        let data = ReadCache::new(&file);
         match FileKind::parse(&data) {
             Ok(FileKind::Elf32) => Self::parse::<FileHeader32<Endianness>>(&data),
             _ => Self::parse::<FileHeader64<Endianness>>(&data),
@@ -66,9 +67,10 @@ impl Elf {
     fn parse<'data, H: FileHeader<Endian = Endianness>>(
         data: impl ReadRef<'data>,
     ) -> object::Result<Option<Self>> {
-        let file = ElfFile::<H, _>::parse(data)?;
-        let (header, endian, sections) =
-            (file.elf_header(), file.endian(), file.elf_section_table());
+        // `ElfFile` would read every symbol, which takes longer than all else here.
+        let header = H::parse(data)?;
+        let endian = header.endian()?;
+        let sections = header.sections(endian, data)?;
         if ![elf::ET_EXEC, elf::ET_DYN].contains(&header.e_type(endian)) {
             return Ok(None);
         }
@@ -86,21 +88,21 @@ impl Elf {
         };
         let mut facts = Self {
             arch: Arch::ALL.into_iter().find(is_for),
-            build_id: file.build_id()?.map(hex::encode),
+            build_id: build_id(&sections, endian, data)?.map(hex::encode),
             ..Self::default()
         };
         if facts.arch == Some(Arch::Armhf) {
             // 8 is ARMv6T2, which has Thumb-2, and 10 is ARMv7.
-            let version = arm_version(&file).ok().flatten();
+            let version = arm_version(&sections, endian, data).ok().flatten();
             facts.needs_armv7 = matches!(version, Some(8 | 10..));
         }
-        for segment in file.elf_program_headers() {
+        for segment in header.program_headers(endian, data)? {
             facts.interpreter =
                 facts
                     .interpreter
                     .or(segment.interpreter(endian, data).ok().flatten().map(text));
         }
-        let dynamic = file.elf_dynamic_table()?;
+        let dynamic = sections.dynamic_table(endian, data)?;
         for item in dynamic.iter() {
             match item.tag {
                 elf::DT_NEEDED => drop(facts.needs.entry(text(dynamic.string(item)?)).or_default()),
@@ -141,7 +143,7 @@ impl Elf {
             }
         }
         let versions = sections.versions(endian, data)?;
-        let symbols = file.elf_dynamic_symbol_table();
+        let symbols = sections.symbols(endian, data, elf::SHT_DYNSYM)?;
         for (index, symbol) in symbols.enumerate().filter(|it| it.1.is_undefined(endian)) {
             let name = text(symbols.symbol_name(endian, symbol)?);
             let version = match &versions {
@@ -230,16 +232,33 @@ impl Elf {
     }
 }
 
+fn build_id<'data, H: FileHeader<Endian = Endianness>, R: ReadRef<'data>>(
+    sections: &SectionTable<'data, H, R>,
+    endian: Endianness,
+    data: R,
+) -> object::Result<Option<&'data [u8]>> {
+    for section in sections.iter() {
+        for note in section.notes(endian, data)?.into_iter().flatten() {
+            let note = note?;
+            if (note.name(), note.n_type(endian)) == (elf::ELF_NOTE_GNU, elf::NT_GNU_BUILD_ID) {
+                return Ok(Some(note.desc()));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// The value of `Tag_CPU_arch` among an ARM file's build attributes.
 fn arm_version<'data, H: FileHeader<Endian = Endianness>, R: ReadRef<'data>>(
-    file: &ElfFile<'data, H, R>,
+    sections: &SectionTable<'data, H, R>,
+    endian: Endianness,
+    data: R,
 ) -> object::Result<Option<u64>> {
-    let endian = file.endian();
-    let mut sections = file.elf_section_table().iter();
+    let mut sections = sections.iter();
     let Some(section) = sections.find(|it| it.sh_type(endian) == elf::SHT_ARM_ATTRIBUTES) else {
         return Ok(None);
     };
-    let mut vendors = section.attributes(endian, file.data())?.subsections()?;
+    let mut vendors = section.attributes(endian, data)?.subsections()?;
     while let Some(vendor) = vendors.next()? {
         let standard = vendor.vendor() == b"aeabi";
         let Some(whole_file) = vendor.subsubsections().next()?.filter(|_| standard) else {

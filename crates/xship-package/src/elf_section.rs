@@ -1,4 +1,5 @@
-//! Adds a section to a linked ELF file of any architecture. Nothing that is loaded moves.
+//! Reads a section of a linked ELF file of any architecture, or adds one. Nothing that is loaded
+//! moves.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
@@ -7,6 +8,28 @@ use std::os::unix::fs::FileExt;
 use object::elf::{FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef};
+
+/// `None` if the file is damaged, lacks the section, or has more than `limit` bytes in it.
+pub fn read(file: &File, name: &str, limit: u64) -> Option<Vec<u8>> {
+    fn find<'data, H: FileHeader<Endian = Endianness>>(
+        data: impl ReadRef<'data>,
+        name: &str,
+    ) -> Option<(u64, u64)> {
+        let header = H::parse(data).ok()?;
+        let endian = header.endian().ok()?;
+        let sections = header.sections(endian, data).ok()?;
+        let (_, section) = sections.section_by_name(endian, name.as_bytes())?;
+        section.file_range(endian)
+    }
+
+    let data = ReadCache::new(file);
+    let (start, size) = match FileKind::parse(&data) {
+        Ok(FileKind::Elf32) => find::<FileHeader32<Endianness>>(&data, name),
+        _ => find::<FileHeader64<Endianness>>(&data, name),
+    }?;
+    let mut bytes = (size <= limit).then(|| vec![0; size as usize])?;
+    file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
+}
 
 /// Leaves alone a file that has the section already, or has no table of sections.
 pub fn append(file: &File, name: &str, content: &[u8]) -> io::Result<()> {

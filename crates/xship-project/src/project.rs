@@ -61,12 +61,12 @@ impl Project {
     /// file is among the problems.
     pub fn load_leniently(session: &Session, problems: &mut Problems) -> Result<Self> {
         let project = Self::read(session, problems)?;
-        problems.record(lock::check(project.root()));
+        problems.record(lock::check(&project.workspace));
         Ok(project)
     }
 
     /// Like [`Self::load_leniently`], for a caller that checks the lock file by itself.
-    pub(crate) fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
+    pub fn read(session: &Session, problems: &mut Problems) -> Result<Self> {
         let workspace = Workspace::load(&session.dir)?;
         let root = &workspace.root;
         let path = match &session.config {

@@ -29,7 +29,7 @@ pub fn run(
 ) -> Result<Vec<Verdict>> {
     let project = Project::load(session)?;
     let workspace = &project.workspace;
-    lock::check(project.root())?;
+    lock::check(&project.workspace)?;
     plan::check_lock(&project)?;
     let targets = plan::targets(&project, builds)?;
     let mut problems = Problems::default();
@@ -38,12 +38,13 @@ pub fn run(
         .filter_map(|target| problems.record(emulator::runner(session, &project, target)))
         .collect();
     problems.finish()?;
-    let toolchains = toolchain::provide_for(
+    let toolchains = toolchain::provide(
         Purpose::Test,
         session,
         &project,
         targets.values(),
         &workspace.scratch_dir().join("test"),
+        None,
     )?;
 
     let mut verdicts = Vec::new();

@@ -5,11 +5,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::digest::{Hashing, hash_file};
 use xship_base::error::{Context, Error, Problems, Result};
 use xship_base::files::{self, FolderLock};
+use xship_base::readings::Readings;
 use xship_base::report::Reporter;
 use xship_package::model::{Format, Identity};
 
@@ -21,6 +23,8 @@ pub struct OutputWriter {
     pub folder: Utf8PathBuf,
     staging: Utf8PathBuf,
     earlier: Option<Manifest>,
+    /// Spares reading the earlier artifacts again.
+    pub readings: Option<Arc<Readings>>,
     _lock: FolderLock,
 }
 
@@ -70,6 +74,7 @@ impl OutputWriter {
             folder: folder.to_owned(),
             staging,
             earlier,
+            readings: None,
             _lock: lock,
         })
     }
@@ -89,8 +94,12 @@ impl OutputWriter {
     /// An earlier run's artifact, if its bytes are still the ones in the manifest.
     pub fn intact(&self, path: &str) -> Option<&Artifact> {
         let artifact = self.earlier.as_ref()?.find(path)?;
-        hash_file(&self.folder.join(path))
-            .is_ok_and(|(sha256, _)| sha256 == artifact.sha256)
+        let file = self.folder.join(path);
+        let hash = || hash_file(&file).map(|(sha256, _)| sha256);
+        let readings = self.readings.as_ref();
+        readings
+            .map_or_else(hash, |readings| readings.get(&file, &hash))
+            .is_ok_and(|sha256| sha256 == artifact.sha256)
             .then_some(artifact)
     }
 
@@ -177,20 +186,30 @@ impl OutputWriter {
             return Ok(manifest);
         }
         files::replace(&self.staging.join(MANIFEST), manifest.to_json().as_bytes())?;
+        let staged = manifest.artifacts.iter().filter(|it| self.is_staged(it));
+        let staged: Vec<&Artifact> = staged.collect();
         // The run has committed, so its files must outlast a failure.
         self.staging.clear();
         staging::finish(&self.folder)?;
+        if let Some(readings) = &self.readings {
+            for Artifact { path, sha256, .. } in staged {
+                readings.note(&self.folder.join(path), sha256);
+            }
+        }
         Ok(manifest)
+    }
+
+    fn is_staged(&self, artifact: &Artifact) -> bool {
+        self.staging.join(&artifact.path).exists()
     }
 
     /// Whether the folder already has everything that is staged, so that no file need be touched.
     fn is_unchanged(&self, manifest: &Manifest) -> bool {
-        let is_staged = |artifact: &Artifact| self.staging.join(&artifact.path).exists();
         let is_there = |path: &str| {
             fs::read(self.staging.join(path)).ok() == fs::read(self.folder.join(path)).ok()
         };
         self.earlier.as_ref() == Some(manifest)
-            && !manifest.artifacts.iter().any(is_staged)
+            && !manifest.artifacts.iter().any(|it| self.is_staged(it))
             && manifest
                 .attachments
                 .iter()

@@ -45,7 +45,7 @@ pub fn package(
                 &build_id[..2],
                 &build_id[2..]
             );
-            entries.push(Entry::file(path.parse()?, store.file(symbols)?));
+            entries.push(Entry::file(path.parse()?, store.built_file(symbols)?));
         }
     }
     let meta = Meta {
@@ -70,7 +70,7 @@ pub fn tarball(parent: &Package, loadables: &[Loadable], store: &Store) -> Resul
         if let Some(symbols) = loadable.symbols {
             let (folder, _) = loadable.path.split();
             let path = format!("{folder}.debug/{}", symbols.file_name().unwrap_or_default());
-            entries.push(Entry::file(path.parse()?, store.file(symbols)?));
+            entries.push(Entry::file(path.parse()?, store.built_file(symbols)?));
         }
     }
     Entry::add_ancestors(&mut entries);

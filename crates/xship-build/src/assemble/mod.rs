@@ -92,7 +92,12 @@ impl Assembler<'_> {
         problems: &mut Problems,
     ) -> (Package, Vec<Loadable<'a>>) {
         // Only large files take long to load, so they are hashed on all cores beforehand.
-        let is_large = |origin: &&Origin| !matches!(origin, Origin::Disk { body: Some(_), .. });
+        let is_large = |origin: &&Origin| {
+            !matches!(
+                origin,
+                Origin::Bytes(_) | Origin::Disk { body: Some(_), .. }
+            )
+        };
         let is_there = |origin: &Origin| match origin {
             Origin::Built { build, bin } => binaries.contains_key(&(*build, bin.clone())),
             _ => true,
@@ -186,7 +191,9 @@ impl Assembler<'_> {
             } => Ok(body.clone()),
             Origin::Disk { path, .. } => self.store.file(path),
             Origin::Bytes(bytes) => Ok(Body::in_memory(bytes.clone())),
-            Origin::Built { build, bin } => self.store.file(&binaries[&(*build, bin.clone())].path),
+            Origin::Built { build, bin } => self
+                .store
+                .built_file(&binaries[&(*build, bin.clone())].path),
             Origin::Gzipped(plain) => self.store.gzipped(&*self.body(plain, binaries)?),
         }
     }

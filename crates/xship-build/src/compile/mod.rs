@@ -3,6 +3,7 @@
 mod auditable;
 pub mod batches;
 mod job;
+mod stage;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -11,26 +12,17 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Message;
 use xship_base::error::{Context, Error, Result};
-use xship_base::files;
 use xship_base::report::Event;
 use xship_base::stamp::Stamp;
-use xship_package::elf::Elf;
 use xship_project::plan::{Build, Symbols};
 use xship_project::project::Session;
 use xship_project::workspace::lock;
 use xship_project::workspace::outputs::{self, Output};
 
 pub use job::Job;
+pub use stage::Binary;
 
-use crate::toolchain::{Toolchain, sysroot};
-
-/// A finished program, where no later run of Cargo will overwrite it.
-#[derive(Clone, Debug)]
-pub struct Binary {
-    pub path: Utf8PathBuf,
-    /// Its debug symbols, if they were split off.
-    pub symbols: Option<Utf8PathBuf>,
-}
+use crate::toolchain::sysroot;
 
 /// Runs Cargo once for a batch, and calls `ready` with each binary, checked and kept under `stage`.
 ///
@@ -113,11 +105,7 @@ pub fn build(
                         path.clone()
                     };
                 let place = stage.join(job.index.to_string()).join(&name);
-                ready(
-                    job.index,
-                    &name,
-                    keep(job.toolchain, job.build, &finished, &place)?,
-                );
+                ready(job.index, &name, stage::keep(job, &finished, &place)?);
                 built.push(path.clone());
             }
             Ok(())
@@ -186,36 +174,6 @@ fn command(batch: &[Job], stamp: &Stamp) -> Command {
         .env("SOURCE_DATE_EPOCH", stamp.time.to_string())
         .env("CARGO_INCREMENTAL", "0");
     command
-}
-
-/// Two builds with different features write one path, so each binary is moved out of the way.
-fn keep(toolchain: &Toolchain, build: &Build, built: &Utf8Path, path: &Utf8Path) -> Result<Binary> {
-    let name = path.file_name().unwrap_or_default();
-    let elf = Elf::read(built)?.ok_or_else(|| Error::new(format!("{built} is not a program")))?;
-    elf.check(name, &toolchain.target)?;
-    files::create_dir(path.parent().unwrap_or(path))?;
-    if build.options.symbols != Symbols::Split {
-        fs::hard_link(built, path)
-            .or_else(|_| fs::copy(built, path).map(drop))
-            .context(|| format!("cannot write {path}"))?;
-        return Ok(Binary {
-            path: path.to_owned(),
-            symbols: None,
-        });
-    }
-    let symbols = Utf8PathBuf::from(format!("{path}.debug"));
-    toolchain.objcopy(&["--only-keep-debug", built.as_str(), symbols.as_str()])?;
-    toolchain.objcopy(&[
-        "--strip-all",
-        &format!("--keep-section={}", auditable::SECTION),
-        &format!("--add-gnu-debuglink={symbols}"),
-        built.as_str(),
-        path.as_str(),
-    ])?;
-    Ok(Binary {
-        path: path.to_owned(),
-        symbols: Some(symbols),
-    })
 }
 
 /// At the end of its run, Cargo lists a binary's sources in a file beside it, as a rule for make.

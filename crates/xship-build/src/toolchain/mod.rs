@@ -97,28 +97,23 @@ pub enum Purpose {
     Test,
 }
 
-/// Makes every target ready to compile a release into `target_dir`, or says all that is missing.
+/// Makes every target ready to compile into `target_dir`, or says all that is missing.
+///
+/// `known` is the workspace's own compiler, if the caller has just probed it.
 pub fn provide<'a>(
-    session: &Session,
-    project: &Project,
-    targets: impl Iterator<Item = &'a Target>,
-    target_dir: &Utf8Path,
-) -> Result<BTreeMap<BuildId, Toolchain>> {
-    provide_for(Purpose::Release, session, project, targets, target_dir)
-}
-
-pub fn provide_for<'a>(
     purpose: Purpose,
     session: &Session,
     project: &Project,
     targets: impl Iterator<Item = &'a Target>,
     target_dir: &Utf8Path,
+    known: Option<Rust>,
 ) -> Result<BTreeMap<BuildId, Toolchain>> {
     let _timer = session.reporter.time("Find the toolchains");
     let (cache, root) = (Cache::locate()?, project.root());
     let mut problems = Problems::default();
     // What cannot be mended by fetching is found before anything is fetched.
     let mut compilers: BTreeMap<Option<&str>, Result<Rust>> = BTreeMap::new();
+    compilers.extend(known.map(|rust| (None, Ok(rust))));
     let checked = targets.filter_map(|target| {
         let name = target.toolchain.as_deref();
         let rust = compilers

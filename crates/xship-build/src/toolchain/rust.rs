@@ -4,7 +4,7 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::{Error, Result};
-use xship_base::process::Call;
+use xship_base::process::{Call, both};
 use xship_project::project::Session;
 use xship_project::workspace;
 use xship_project::workspace::cargo_config::CargoConfig;
@@ -45,7 +45,7 @@ impl Rust {
             root: root.to_owned(),
         };
         let ask = |flag| rust.call(&rustc).arg(flag).read();
-        let (facts, sysroot) = rayon::join(|| ask("-vV"), || ask("--print=sysroot"));
+        let (facts, sysroot) = both(|| ask("-vV"), || ask("--print=sysroot"));
         let facts = facts?;
         let fact = |key: &str| {
             facts

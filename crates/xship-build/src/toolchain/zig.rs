@@ -145,15 +145,14 @@ fn pip(work: &Utf8Path) -> Result<Call> {
     Ok(module(work.join("venv/bin/python").as_str(), "pip"))
 }
 
+/// Each has a parser of its own, since zig's wrapper starts far more often and needs little.
 #[derive(Parser)]
-enum Helper {
+enum ZigHelper {
     #[command(subcommand)]
     Zig(cargo_zigbuild::Zig),
-    #[command(subcommand, name = CARGO_WITH_ZIG)]
-    Cargo(Box<CargoCommand>),
 }
 
-#[derive(clap::Subcommand)]
+#[derive(Parser)]
 enum CargoCommand {
     Build(cargo_zigbuild::Build),
     Test(cargo_zigbuild::Test),
@@ -161,22 +160,20 @@ enum CargoCommand {
 
 /// Does the work if this process was started as zig's wrapper, or through the link named `ar`.
 pub fn run_as_helper(args: &[OsString], reporter: &dyn Reporter) -> Option<Result<ExitCode>> {
-    let helper = if std::path::Path::new(args.first()?).file_name()? == "ar" {
-        Helper::Zig(cargo_zigbuild::Zig::Ar {
-            args: args[1..]
-                .iter()
-                .map(|arg| arg.to_string_lossy().into_owned())
-                .collect(),
-        })
-    } else if ["zig", CARGO_WITH_ZIG].contains(&args.get(1)?.to_str()?) {
-        Helper::parse_from(args)
-    } else {
-        return None;
-    };
-    Some(match helper {
-        Helper::Zig(zig) => run_zig(zig),
-        Helper::Cargo(command) => become_cargo(*command, reporter),
-    })
+    if std::path::Path::new(args.first()?).file_name()? == "ar" {
+        let args = args[1..].iter().map(|arg| arg.to_string_lossy().into());
+        return Some(run_zig(cargo_zigbuild::Zig::Ar {
+            args: args.collect(),
+        }));
+    }
+    match args.get(1)?.to_str()? {
+        "zig" => {
+            let ZigHelper::Zig(zig) = ZigHelper::parse_from(args);
+            Some(run_zig(zig))
+        }
+        CARGO_WITH_ZIG => Some(become_cargo(CargoCommand::parse_from(&args[1..]), reporter)),
+        _ => None,
+    }
 }
 
 fn run_zig(mut zig: cargo_zigbuild::Zig) -> Result<ExitCode> {

@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use camino::Utf8Path;
 use xship_base::digest::Hashing;
 use xship_base::error::{Context, Result};
+use xship_base::readings::Readings;
 
 pub use packer::{Packed, Packer};
 pub use xship_base::body::Body;
@@ -49,6 +50,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
 }
 
 pub struct Store {
+    pub readings: Arc<Readings>,
     spool: Arc<Spool>,
     files: Memo<String, Result<Arc<Body>>>,
     gzipped: Memo<Digest, Result<Arc<Body>>>,
@@ -62,6 +64,7 @@ impl Store {
     pub fn new(scratch: &Utf8Path) -> Result<Self> {
         let spool = Spool::new(scratch).context(|| format!("cannot create a file in {scratch}"))?;
         Ok(Self {
+            readings: Arc::new(Readings::open(scratch.join("readings"))),
             spool: Arc::new(spool),
             files: Memo::new(),
             gzipped: Memo::new(),
@@ -71,7 +74,16 @@ impl Store {
     }
 
     pub fn file(&self, path: &Utf8Path) -> Result<Arc<Body>> {
-        let read = || Body::read(path).context(|| format!("cannot read {path}"));
+        self.once(path, &|| Body::read(path))
+    }
+
+    /// A file that Cargo or xship has made, which an earlier run may have read.
+    pub fn built_file(&self, path: &Utf8Path) -> Result<Arc<Body>> {
+        self.once(path, &|| Body::recall(path, &self.readings))
+    }
+
+    fn once(&self, path: &Utf8Path, read: &dyn Fn() -> io::Result<Body>) -> Result<Arc<Body>> {
+        let read = || read().context(|| format!("cannot read {path}"));
         self.files.get(path.to_string(), || read().map(Arc::new))
     }
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Seek, Write};
 
 use camino::Utf8Path;
-use object::{Object, ObjectSection, ReadCache};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::elf::Elf;
+use crate::elf_section;
 use crate::model::Glibc;
 
 /// cargo-auditable's own reader has the same limit.
@@ -84,11 +84,8 @@ fn crate_list(file: &std::fs::File) -> Option<Vec<Crate>> {
         packages: Vec<Crate>,
     }
 
-    let data = ReadCache::new(file);
-    let program = object::File::parse(&data).ok()?;
-    let section = program.section_by_name(".dep-v0")?;
-    let packed = (section.size() <= CRATE_LIST_LIMIT).then(|| section.data().ok())??;
-    let json = flate2::read::ZlibDecoder::new(packed).take(CRATE_LIST_LIMIT);
+    let packed = elf_section::read(file, ".dep-v0", CRATE_LIST_LIMIT)?;
+    let json = flate2::read::ZlibDecoder::new(&packed[..]).take(CRATE_LIST_LIMIT);
     let list: List = serde_json::from_str(&io::read_to_string(json).ok()?).ok()?;
     Some(list.packages)
 }

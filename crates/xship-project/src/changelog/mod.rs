@@ -181,15 +181,14 @@ impl Section {
     /// Inside another section, a heading such as "Upgrading from 1.0.0" opens none.
     fn open(title: &str, level: usize, heading: &Range<usize>, is_inner: bool) -> Option<Self> {
         let unreleased = pattern!(
-            r"(?ix) ^\W* (?: unreleased\b | (?: upcoming | v?next | in\ development | tbd | master
-              | not\ yet\ released )
-              (?: \ (?: release | version | changes ) )? \W*$ )"
+            r"(?ix) ^ (?: unreleased\b | (?: upcoming | v?next | in\ development | tbd | master
+              | not\ yet\ released ) (?: \ (?: release | version | changes ) )? $ )"
         );
         let mut version = None;
-        if !unreleased.is_match(title) {
+        if !unreleased.is_match(title.trim_matches(is_mark)) {
             let (span, found) = version_in_heading(title)?;
-            let leads = pattern!(r"(?i)^\W*(?:version |release )?v?$");
-            if is_inner && !leads.is_match(&title[..span.start]) {
+            let before = title[..span.start].trim_start_matches(is_mark);
+            if is_inner && !pattern!(r"(?i)^(?:version |release )?v?$").is_match(before) {
                 return None;
             }
             version = Some(found);
@@ -210,18 +209,30 @@ impl Section {
     }
 }
 
+/// Whether a character is no part of a word. A pattern's `\W` says the same, but takes longer to
+/// compile than a release takes to plan.
+fn is_mark(character: char) -> bool {
+    !character.is_alphanumeric() && character != '_'
+}
+
 /// The first version in a heading. One that opens the heading may have two parts, as in "v51.0".
 fn version_in_heading(heading: &str) -> Option<(Range<usize>, Version)> {
     let short = pattern!(
-        r"(?ix) ^\W* (?:version\ |release\ )? v? (?<all> (?<numbers>[0-9]+\.[0-9]+)
-          (?<pre>-[a-z][0-9a-z.]*)? ) (?: $ | [\]*\r\n] | \s+[^\w\s] | \s+[0-9] )"
+        r"(?ix) ^ (?:version\ |release\ )? v? (?<all> (?<numbers>[0-9]+\.[0-9]+)
+          (?<pre>-[a-z][0-9a-z.]*)? ) (?: $ | [\]*\r\n] | \s+ (?<next>\S) )"
     );
-    let Some(found) = short.captures(heading) else {
+    let words = heading.trim_start_matches(is_mark);
+    let found = short.captures(words).filter(|found| {
+        let next = found.name("next").map_or("", |next| next.as_str());
+        next.chars().all(|it| is_mark(it) || it.is_ascii_digit())
+    });
+    let Some(found) = found else {
         return versions_in(heading).next();
     };
     let pre = found.name("pre").map_or("", |pre| pre.as_str());
     let version = format!("{}.0{pre}", &found["numbers"]).parse().ok()?;
-    Some((found.name("all")?.range(), version))
+    let (all, skipped) = (found.name("all")?, heading.len() - words.len());
+    Some((skipped + all.start()..skipped + all.end(), version))
 }
 
 /// Each version in a text, with its place.
@@ -235,18 +246,15 @@ fn versions_in(text: &str) -> impl Iterator<Item = (Range<usize>, Version)> {
 /// The text as Markdown must see it, with every offset kept: a no-break space is a space, and a
 /// byte-order mark or a lone CR is a line end.
 fn with_plain_spaces(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for (at, next) in text.char_indices() {
-        let stand_in = match next {
-            '\u{feff}' if at == 0 => '\n',
-            '\r' if !text[at..].starts_with("\r\n") => '\n',
-            _ if next.is_whitespace() && !next.is_ascii() => ' ',
-            _ => next,
+    let mut plain = text.to_owned();
+    let odd = pattern!(r"[\s--\x00-\x7f]|^\u{feff}|\r\n?");
+    for found in odd.find_iter(text) {
+        let stand_in = match found.as_str() {
+            "\r\n" => continue,
+            "\r" | "\u{feff}" => "\n",
+            _ => " ",
         };
-        plain.extend(std::iter::repeat_n(
-            stand_in,
-            next.len_utf8() / stand_in.len_utf8(),
-        ));
+        plain.replace_range(found.range(), &stand_in.repeat(found.len()));
     }
     plain
 }

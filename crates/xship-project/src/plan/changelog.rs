@@ -13,7 +13,7 @@ use super::describe::source_crate;
 use super::members;
 use super::scope::{Planner, Scope};
 use super::subject::Subject;
-use crate::changelog::{Changelog, Section, place};
+use crate::changelog::{Section, place};
 use crate::project::Project;
 use crate::workspace::crate_dir;
 
@@ -64,10 +64,9 @@ pub fn changelogs(project: &Project) -> BTreeMap<Utf8PathBuf, Vec<String>> {
 }
 
 /// The history up to `current`, newest first and starting with `current` at `time`.
-pub fn changes(markdown: &str, current: &Version, time: i64) -> Vec<Change> {
-    let changelog = Changelog::parse(markdown);
+pub fn changes(written: &[Section], current: &Version, time: i64) -> Vec<Change> {
     let mut sections = BTreeMap::<&Version, Option<&Section>>::from([(current, None)]);
-    for section in changelog.sections.iter().rev() {
+    for section in written.iter().rev() {
         let version = section
             .version
             .as_ref()
@@ -115,7 +114,8 @@ mod tests {
         let markdown = "# Changes\n## Unreleased\n- not yet\n## 2.0.0\n- later\n\
                         ## [1.1.0] - 2024-03-01\n### Fixed\n- a `b`\n  c\n\
                         ## Notes\n- stray\n\nv1.0.0 (2025-01-01)\n===\n* first\n";
-        let changes = changes(markdown, &Version::new(1, 2, 0), 1_800_000_000);
+        let written = crate::changelog::Changelog::parse(markdown).sections;
+        let changes = changes(&written, &Version::new(1, 2, 0), 1_800_000_000);
         let read: Vec<_> = changes
             .iter()
             .map(|change| {

@@ -33,11 +33,8 @@ pub fn add(subject: &Subject, id: &Identity, meta: &mut Meta, contents: &mut Con
         },
     );
     let log = changelog::shipped_by(subject);
-    meta.changes = changelog::changes(
-        log.as_ref().map_or("", |source| &source.text),
-        &id.version.semver,
-        time,
-    );
+    let written = log.as_ref().map(|it| scope.planner.sources.sections(it));
+    meta.changes = changelog::changes(&written.unwrap_or_default(), &id.version.semver, time);
 
     let sources = Documents {
         licenses,

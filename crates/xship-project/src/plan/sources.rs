@@ -12,6 +12,7 @@ use xship_base::listing::{Found, FoundKind, Lister, Listing, SecretTest};
 use xship_base::worktree::Worktree;
 
 use super::artifact::Origin;
+use crate::changelog::{Changelog, Section};
 use crate::generate::translations::compiled_catalogues;
 use crate::locked::downloads;
 use crate::project::Project;
@@ -25,6 +26,7 @@ pub struct Sources<'a> {
     /// The files that go into an artifact and that the commit does not hold.
     uncommitted: RefCell<Vec<Arc<Utf8Path>>>,
     catalogues: RefCell<HashMap<String, Result<Catalogues>>>,
+    sections: RefCell<HashMap<String, Rc<[Section]>>>,
     listings: RefCell<HashMap<String, Result<Rc<Listing>>>>,
     texts: RefCell<HashMap<Utf8PathBuf, Result<Arc<Source>>>>,
 }
@@ -51,6 +53,7 @@ impl<'a> Sources<'a> {
             lister: Lister::new(root, worktree, &outputs, downloads.as_deref(), is_secret),
             uncommitted: RefCell::default(),
             catalogues: RefCell::default(),
+            sections: RefCell::default(),
             listings: RefCell::default(),
             texts: RefCell::default(),
         }
@@ -78,6 +81,15 @@ impl<'a> Sources<'a> {
             .borrow_mut()
             .entry(path.to_owned())
             .or_insert_with(read)
+            .clone()
+    }
+
+    /// What a changelog from [`Self::text`] holds.
+    pub fn sections(&self, changelog: &Source) -> Rc<[Section]> {
+        self.sections
+            .borrow_mut()
+            .entry(changelog.name.clone())
+            .or_insert_with(|| Changelog::parse(&changelog.text).sections.into())
             .clone()
     }
 

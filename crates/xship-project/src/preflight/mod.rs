@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use xship_base::error::{Error, Problems, Result};
+use xship_base::process::both;
 use xship_base::stamp::{Stamp, snapshot_version};
 use xship_base::worktree::Worktree;
 use xship_package::model::Format;
@@ -26,6 +27,17 @@ use crate::workspace::lock;
 pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)> {
     let mut problems = Problems::default();
     let project = Project::read(session, &mut problems)?;
+    let plan = plan_of(session, &project, request, problems)?;
+    Ok((project, plan))
+}
+
+/// The second half of [`plan`]. `problems` are those from [`Project::read`].
+pub fn plan_of(
+    session: &Session,
+    project: &Project,
+    request: &mut Request,
+    mut problems: Problems,
+) -> Result<Plan> {
     if session.config.is_none() && !project.root().join(CONFIG_PATH).exists() {
         session.reporter.status(
             "Reading",
@@ -38,19 +50,17 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
     {
         request.version = problems.record(snapshot_version(project.root(), &tags));
     }
-    // Cargo takes as long over the lock file as all else here does.
-    let plan = std::thread::scope(|scope| {
-        let lock = scope.spawn(|| lock::check(project.root()));
-        let plan = draft(&project, request, &mut problems);
-        problems.record(lock.join().expect("running Cargo does not panic"));
-        plan
-    });
+    let (lock, plan) = both(
+        || lock::check(&project.workspace),
+        || draft(project, request, &mut problems),
+    );
+    problems.record(lock);
     let has_commit = plan.stamp.commit.is_some() && request.worktree.is_some();
     if !has_commit && plan.parts().any(|spec| spec.id.format == Format::Src) {
         let error = Error::new("the format `src` holds a commit's files, and there is no commit");
         problems.push(error.help("commit the workspace to git, or leave `src` out with --format"));
     }
-    problems.record(upgrade::check(session, &project, request, &plan));
+    problems.record(upgrade::check(session, project, request, &plan));
     problems.finish()?;
     if plan.artifacts.is_empty() {
         let help = if project.config.package.is_empty() && request.packages.is_empty() {
@@ -62,7 +72,7 @@ pub fn plan(session: &Session, request: &mut Request) -> Result<(Project, Plan)>
         };
         return Err(Error::new("there is nothing to release").help(help));
     }
-    Ok((project, plan))
+    Ok(plan)
 }
 
 /// The mistakes in a config that is already loaded, for `verify`.
@@ -88,17 +98,10 @@ pub fn replan(project: &Project, request: &mut Request) -> Result<Plan> {
 
 /// The plan can be acted on only if this adds nothing to `problems`.
 fn draft(project: &Project, request: &mut Request, problems: &mut Problems) -> Plan {
-    request.worktree = problems
-        .record(Worktree::read(project.root()))
-        .flatten()
-        .map(Arc::new);
-    let stamp = problems.record(
-        project
-            .config
-            .tag_pattern()
-            .and_then(|tags| Stamp::read(project.root(), &tags)),
-    );
-    let mut stamp = stamp.unwrap_or_default();
+    let (root, tags) = (project.root(), project.config.tag_pattern());
+    let (stamp, worktree) = both(|| Stamp::read(root, &tags?), || Worktree::read(root));
+    request.worktree = problems.record(worktree).flatten().map(Arc::new);
+    let mut stamp = problems.record(stamp).unwrap_or_default();
     if let Some(record) = problems
         .record(SourceRecord::read(project.root()))
         .flatten()

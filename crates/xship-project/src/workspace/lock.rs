@@ -8,6 +8,8 @@ use xship_base::files;
 use xship_base::git::Git;
 use xship_base::process::Call;
 
+use super::{Workspace, resolution};
+
 /// A lock file grows with the workspace, and no person writes it.
 const LIMIT: u64 = 256 << 20;
 
@@ -60,28 +62,43 @@ pub fn is_tracked(root: &Utf8Path) -> bool {
 /// Refuses a tracked lock file that does not fit the manifests.
 ///
 /// Where Cargo cannot tell without the network, the build's own `--locked` refuses it.
-pub fn check(root: &Utf8Path) -> Result<()> {
-    if is_tracked(root) {
-        require_fresh(root)
-    } else {
-        Ok(())
+pub fn check(workspace: &Workspace) -> Result<()> {
+    let root = &workspace.root;
+    if !is_tracked(root) {
+        return Ok(());
     }
+    // Cargo takes as long over this as over a build that has nothing to do.
+    let record = workspace.scratch_dir().join("lock-fits");
+    let lock = Lock::read(root).ok();
+    let digest = lock.and_then(|lock| resolution::digest(workspace, &lock));
+    if digest.is_some() && std::fs::read_to_string(&record).ok() == digest {
+        return Ok(());
+    }
+    if fits(root)?
+        && let Some(digest) = digest.filter(|_| workspace.scratch_dir().exists())
+    {
+        // A target folder that cannot be written to costs only time.
+        let _ = files::replace(&record, digest.as_bytes());
+    }
+    Ok(())
 }
 
 /// Like `check`, whether or not git tracks the file.
 pub fn require_fresh(root: &Utf8Path) -> Result<()> {
-    let refuses = |args: [&str; 2]| {
-        let output = Call::of(super::cargo(root))
-            .args(args)
-            .args(["--locked", "--offline"])
-            .output();
-        output.is_ok_and(|output| says_stale(&String::from_utf8_lossy(&output.stderr)))
-    };
+    fits(root).map(drop)
+}
+
+/// False if Cargo cannot tell.
+fn fits(root: &Utf8Path) -> Result<bool> {
     // The first is quick, and the second resolves exactly as a build does.
-    if refuses(["update", "--workspace"]) && refuses(["tree", "--depth=0"]) {
-        return Err(stale());
+    for question in [["update", "--workspace"], ["tree", "--depth=0"]] {
+        let cargo = Call::of(super::cargo(root)).args(question);
+        match cargo.args(["--locked", "--offline"]).output() {
+            Ok(output) if says_stale(&String::from_utf8_lossy(&output.stderr)) => {}
+            output => return Ok(output.is_ok_and(|it| it.status.success())),
+        }
     }
-    Ok(())
+    Err(stale())
 }
 
 /// Whether Cargo's output says that `--locked` has stopped it.

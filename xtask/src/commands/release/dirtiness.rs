@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use xship_base::error::Result;
 use xship_base::files;
 use xship_base::git::Git;
+use xship_base::process::both;
 use xship_base::worktree::Worktree;
 use xship_project::plan::Plan;
 use xship_project::project::Project;
@@ -73,10 +74,11 @@ impl<'a> Watch<'a> {
                 name(path)
             )));
         }
-        if git.head()?.map(|head| head.id) != self.plan.stamp.commit {
+        let (head, after) = both(|| git.head(), || Worktree::read(root));
+        if head?.map(|head| head.id) != self.plan.stamp.commit {
             return Ok(Some("HEAD moved during the release".to_owned()));
         }
-        let after = Worktree::read(root)?.unwrap_or_default();
+        let after = after?.unwrap_or_default();
         let saved = compiled
             .iter()
             .find(|path| before.holds(path) && self.was_saved(path));

@@ -13,12 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use xship_base::error::{Context, Error, Problems, Result};
+use xship_base::error::{Error, Problems, Result};
 use xship_base::files::{self, FolderLock};
+use xship_base::process::both;
 use xship_build::assemble::{Assembler, Binaries};
 use xship_build::compile;
 use xship_build::distro::Distros;
-use xship_build::toolchain::{self, Toolchain};
+use xship_build::toolchain::rust::Rust;
+use xship_build::toolchain::{self, Purpose, Toolchain};
 use xship_package::model::{BuildId, Format};
 use xship_package::payload::Store;
 use xship_project::locked::downloads;
@@ -36,6 +38,9 @@ use recipes::Recipes;
 use source::SourceTarball;
 use timeline::Timeline;
 use writer::Writer;
+
+/// Cargo's target folder, in the scratch folder.
+const CARGO: &str = "cargo";
 
 pub struct Options {
     pub request: Request,
@@ -56,7 +61,20 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     let reporter = session.reporter;
     let timer = reporter.time("Plan");
     options.request.out = options.out.as_ref().map(|out| session.dir.join(out));
-    let (project, mut plan) = preflight::plan(session, &mut options.request)?;
+    let mut problems = Problems::default();
+    let project = Project::read(session, &mut problems)?;
+    let (root, scratch) = (project.root(), scratch(&project));
+    // A workspace that was compiled before is likely to need its compiler again.
+    let probe = || {
+        scratch
+            .join(CARGO)
+            .exists()
+            .then(|| Rust::probe(root, None).ok())?
+    };
+    let (mut rust, plan) = both(probe, || {
+        preflight::plan_of(session, &project, &mut options.request, problems)
+    });
+    let mut plan = plan?;
     let signing = Signing::load(&project, plan.stamp.time, options.no_sign)?;
     drop(timer);
     if !options.allow_stale {
@@ -69,13 +87,14 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
         })?;
     }
     // One run at a time: a second would relink the binaries that the first is reading.
-    let scratch = project.workspace.scratch_dir().join("release");
     let _lock = FolderLock::acquire(&scratch, reporter)?;
     let prepared_since = (!plan.prepare.is_empty()).then(SystemTime::now);
     if plan.is_provisional {
         let _timer = reporter.time("Prepare");
         downloads::provide(session, &project, &plan.downloads)?;
         prepare::run(session, &project, &plan)?;
+        // Those commands may have changed the compiler.
+        rust = None;
         options.request.prepared = true;
         plan = preflight::replan(&project, &mut options.request)?;
     }
@@ -93,7 +112,7 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
         &out,
         prepared_since,
     );
-    let manifest = make(session, &project, &plan, &signing, &watch, &scratch, &out)
+    let manifest = make(session, &project, &plan, &signing, &watch, rust, &out)
         .map_err(|error| error.map_text(|text| plan.secrets.redact(text)))?;
     if options.timings {
         let path = project.workspace.scratch_dir().join("timings.html");
@@ -108,16 +127,20 @@ pub fn run(session: &Session, mut options: Options) -> Result<(Utf8PathBuf, Mani
     Ok((out, manifest))
 }
 
+fn scratch(project: &Project) -> Utf8PathBuf {
+    project.workspace.scratch_dir().join("release")
+}
+
 fn make(
     session: &Session,
     project: &Project,
     plan: &Plan,
     signing: &Signing,
     watch: &Watch,
-    scratch: &Utf8Path,
+    rust: Option<Rust>,
     out: &Utf8Path,
 ) -> Result<Manifest> {
-    let reporter = session.reporter;
+    let (reporter, scratch) = (session.reporter, &scratch(project));
     // Never freed, for the same reason as the plan.
     let store = std::mem::ManuallyDrop::new(Store::new(scratch)?);
     let distros = Distros::new(session, project);
@@ -146,18 +169,16 @@ fn make(
     }
     let paths: Vec<String> = plan.artifacts.iter().flat_map(Planned::paths).collect();
     let attachments = signing.paths(plan.parts().map(|spec| spec.id.format));
-    let output = OutputWriter::open(
+    let mut output = OutputWriter::open(
         out,
         paths.iter().map(String::as_str).chain(attachments),
         reporter,
     )?;
-    let toolchains = toolchains(session, project, plan, scratch)?;
+    output.readings = Some(store.readings.clone());
+    let toolchains = toolchains(session, project, plan, rust)?;
     let images = Images::prepare(session, project, plan, &distros, &toolchains)?;
 
     let stage = scratch.join("stage");
-    if stage.exists() {
-        std::fs::remove_dir_all(&stage).context(|| format!("cannot clear {stage}"))?;
-    }
     let recipes = Recipes::open(scratch, out);
     let mut compiled = BTreeSet::new();
     let artifacts = Packaging {
@@ -210,7 +231,8 @@ fn make(
     manifest.artifacts = artifacts;
     let _timer = reporter.time("Write the manifest");
     let manifest = output.commit(manifest, signing)?;
-    if let Err(error) = recipes.save(|path| manifest.find(path).is_some()) {
+    let saved = recipes.save(|path| manifest.find(path).is_some());
+    if let Err(error) = saved.and(store.readings.save()) {
         reporter
             .warn(error.help("the release is whole; the next run will write every artifact again"));
     }
@@ -222,7 +244,7 @@ fn toolchains(
     session: &Session,
     project: &Project,
     plan: &Plan,
-    scratch: &Utf8Path,
+    rust: Option<Rust>,
 ) -> Result<BTreeMap<BuildId, Toolchain>> {
     let builds = || plan.builds.iter().filter(|build| !build.bins.is_empty());
     if builds().next().is_none() {
@@ -232,7 +254,9 @@ fn toolchains(
         .targets
         .values()
         .filter(|target| builds().any(|build| build.id() == target.id()));
-    let toolchains = toolchain::provide(session, project, targets, &scratch.join("cargo"))?;
+    let folder = scratch(project).join(CARGO);
+    let toolchains =
+        toolchain::provide(Purpose::Release, session, project, targets, &folder, rust)?;
     builds()
         .filter(|build| build.options.symbols == Symbols::Split)
         .try_for_each(|build| toolchains[&build.id()].check_objcopy())?;

@@ -9,6 +9,7 @@ mod commit;
 mod contents;
 mod cross;
 mod hooks;
+mod incremental;
 mod leaks;
 mod libraries;
 mod mistakes;

@@ -2,10 +2,8 @@
 
 use std::process::Stdio;
 
-use proptest::prelude::*;
-
-use super::{ONE_FILE, Released, noise, package};
-use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks, seeded};
+use super::{ONE_FILE, noise, package};
+use crate::support::{Folder, Run, XSHIP, assert_has, assert_lacks};
 
 fn listing(folder: &Folder) -> String {
     folder.run("ls -A dist").ok().replace('\n', " ")
@@ -281,26 +279,6 @@ fn prepare_makes_each_architectures_files_first() {
 }
 
 #[test]
-fn only_what_changed_is_written_again_and_the_reason_is_given() {
-    let folder = package("bins = ['demo']\nhooks.postinstall = 'data/hook'");
-    folder.write("data/hook", "true").xship("release").ok();
-    let said = |args| folder.xship(args).exits(0).stderr;
-    assert_lacks(&said("release -v"), &["Writing"]);
-    folder
-        .write("data/hook", "false")
-        .write("dist/pkg-1.2.3-linux-amd64.tar.gz", "damaged");
-    let second = said("release -v");
-    assert_has(
-        &second,
-        &[
-            "amd64.deb: its scripts changed",
-            "tar.gz: the file is missing or was altered",
-        ],
-    );
-    assert_lacks(&second, &["Compiling demo v"]);
-}
-
-#[test]
 fn stale_generated_files_stop_a_release_unless_allowed() {
     let folder = package(&format!(
         "{ONE_FILE}\n[codegen.x]\nrun = ['echo', 'new']\nstdout = 'data/file'"
@@ -310,72 +288,4 @@ fn stale_generated_files_stop_a_release_unless_allowed() {
         &["data/file", "--allow-stale"],
     );
     folder.xship("release --allow-stale").ok();
-}
-
-/// Makes one of seven kinds of edit to the inputs or the output of a release.
-fn edit(folder: &Folder, config: &str, kind: u8, value: u8) {
-    match kind {
-        // The size and the time stay the same, so only the content tells.
-        0 => {
-            folder.write("data/file", format!("conten{value}\n"));
-            folder.run("touch -d @1 data/file").ok();
-        }
-        1 => _ = folder.write(&format!("data/{value}"), "new"),
-        2 => drop(
-            folder
-                .run(&format!("chmod {}44 data/file", 6 + value % 2))
-                .ok(),
-        ),
-        3 => _ = folder.write("hook", format!("echo {value}")),
-        4 => _ = folder.config(&format!("{config}summary = 'Take {value}'")),
-        5 => {
-            let table = format!("[release]\ncompression = 'gzip:{}'", value + 1);
-            folder.config(&config.replace("[release]", &table));
-        }
-        _ => _ = folder.write("dist/pkg_1.2.3-1_amd64.deb", "damaged"),
-    }
-}
-
-proptest! {
-    #![proptest_config(seeded(5))]
-    #[test]
-    fn an_incremental_run_gives_the_bytes_of_a_clean_one(
-        edits in prop::collection::vec((0..7_u8, 0..3_u8), 1..6),
-    ) {
-        let keys = "hooks.postinstall = 'hook'\nfiles = [{ src = 'data/', dst = '/opt/pkg/' }]";
-        let folder = package(keys);
-        let config = folder.write("hook", "true").read("build/release.toml");
-        folder.xship("release").ok();
-        let mut manifest = serde_json::Value::Null;
-        for (kind, value) in edits {
-            edit(&folder, &config, kind, value);
-            manifest = folder.xship("release --json").json();
-        }
-        Released { out: folder.join("dist"), manifest }.assert_same_bytes(&folder.release(""));
-    }
-}
-
-#[test]
-fn a_release_does_not_make_the_next_one_compile_again() {
-    let folder = Folder::new();
-    folder
-        .write(
-            "Cargo.toml",
-            "[package]\nname = 'demo'\nversion = '1.0.0'\nedition = '2024'",
-        )
-        .write("src/main.rs", "fn main() {}")
-        .write("build.rs", "fn main() {}")
-        .write(".gitignore", "/target")
-        .config("[release]\narches = ['amd64']\nlinker = 'system'");
-    folder.run("cargo generate-lockfile").ok();
-    folder.commit("first");
-    folder.xship("release").ok();
-    assert_eq!(folder.run("git status --porcelain").ok(), "");
-    let times = || folder.run("ls -li --full-time dist").ok();
-    let before = times();
-    assert_lacks(
-        &folder.xship("release -v").exits(0).stderr,
-        &["Compiling demo v"],
-    );
-    assert_eq!(times(), before);
 }
