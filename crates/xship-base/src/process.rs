@@ -198,7 +198,7 @@ impl From<Call> for Command {
     }
 }
 
-/// Does two things at once that wait for programs, which would tie up rayon's threads.
+/// Does two things at once. Unlike with `rayon::join`, they may wait for programs or for rayon.
 pub fn both<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
         let (aside, here) = (scope.spawn(aside), here());

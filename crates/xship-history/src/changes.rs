@@ -3,11 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
+use rayon::prelude::*;
 use xship_base::error::{Error, Result};
 use xship_changes::change::Change;
 use xship_changes::{Oid, log};
 
 use crate::repo::Repo;
+
+type Touched = HashMap<Oid, Vec<Utf8PathBuf>>;
 
 impl Repo<'_> {
     /// The changes that `tips` hold and `without` does not, in the order in which they landed.
@@ -55,14 +58,27 @@ impl Repo<'_> {
     }
 
     /// The files that each commit changed against its first parent.
-    pub fn touched(&self, commits: &HashSet<&Oid>) -> Result<HashMap<Oid, Vec<Utf8PathBuf>>> {
+    ///
+    /// Give them in the order of history: git keeps the last trees that it has unpacked.
+    pub fn touched(&self, mut commits: Vec<&Oid>) -> Result<Touched> {
+        const FEWEST: usize = 500;
+        let mut seen = HashSet::new();
+        commits.retain(|commit| seen.insert(*commit));
+        let share = commits.len().div_ceil(rayon::current_num_threads());
+        let shares = commits.par_chunks(share.max(FEWEST));
+        let all: Result<Vec<_>> = shares.map(|share| self.diff_each(share)).collect();
+        Ok(all?.into_iter().flatten().collect())
+    }
+
+    fn diff_each(&self, commits: &[&Oid]) -> Result<Touched> {
         let listed = self
             .checkout
             .git(DIFF_EACH)
             .args(["--raw", "-z"])
+            .env("GIT_FLUSH", "0")
             .input_lines(commits)
             .read()?;
-        let mut touched = HashMap::<Oid, Vec<_>>::new();
+        let mut touched = Touched::new();
         let (mut fields, mut commit) = (listed.split_terminator('\0'), "");
         while let Some(field) = fields.next() {
             if field.starts_with(':') {

@@ -77,28 +77,36 @@ pub fn run() {
     // ripgrep's cargo-deb metadata asks for this feature, and xship follows it.
     let bare = format!("{bare} --features pcre2 --target-dir target/peer");
     let release = format!("{XSHIP} release -q --timings");
-    // The value differs on every turn, and reaches the program.
-    let edit = "git checkout -q crates/core/main.rs; \
-                echo \"#[used] static EDIT: u64 = $(date +%s);\" >>crates/core/main.rs";
-    for (work, turns, before_ours, before_theirs) in [
-        ("cold", 3, "rm -rf target/xship dist", "rm -rf target/peer"),
-        ("nothing changed", 9, "true", "true"),
-        ("one line changed", 3, edit, "true"),
-    ] {
+    let compare = |work: &str, turns, before_ours: &str, before_theirs: &str| {
+        let keep = "mkdir -p target/turns; cp target/xship/timings.html target/turns/$(date +%s%N)";
+        let before_theirs = format!("{keep}; {before_theirs}");
         let [ours, theirs] = race(
             &folder,
             turns,
             [
                 Entrant::new(&format!("xship, {work}"), before_ours, &release),
-                Entrant::new(&format!("cargo zigbuild, {work}"), before_theirs, &bare),
+                Entrant::new(&format!("cargo zigbuild, {work}"), &before_theirs, &bare),
             ],
         );
         ours.compare("cargo zigbuild", theirs);
-        println!(
-            "  => xship's last turn spent {:.2} s outside Cargo",
-            outside_cargo(&folder)
-        );
-    }
+        let outside = median_outside_cargo(&folder);
+        println!("  => xship spent {outside:.2} s before and after compiling");
+    };
+    compare("cold", 3, "rm -rf target/xship dist", "rm -rf target/peer");
+    compare("nothing changed", 9, "true", "true");
+    let [ours, alone] = race(
+        &folder,
+        9,
+        [
+            Entrant::new("xship, nothing changed", "true", &release),
+            Entrant::new("Cargo alone", "true", &cargo_alone(&folder, &bare)),
+        ],
+    );
+    ours.compare("Cargo alone", alone);
+    // The value differs on every turn, and reaches the program.
+    let edit = "git checkout -q crates/core/main.rs; \
+                echo \"#[used] static EDIT: u64 = $(date +%s);\" >>crates/core/main.rs";
+    compare("one line changed", 3, edit, "true");
     for (arch, _, qemu) in ARCHES {
         folder
             .run(&format!(
@@ -117,9 +125,32 @@ pub fn run() {
     println!("  each packaged binary searched a file");
 }
 
+/// A command that starts Cargo as cargo-zigbuild does, without the time that it takes to set up.
+fn cargo_alone(folder: &Folder, zigbuild: &str) -> String {
+    folder.write_executable(
+        "target/record",
+        "#!/bin/sh\n{ export -p; echo exec cargo \"$@\"; } >target/replay\n",
+    );
+    let recording = "CARGO=target/record cargo-zigbuild zigbuild";
+    folder
+        .run(&zigbuild.replace("cargo zigbuild", recording))
+        .ok();
+    "sh target/replay".to_owned()
+}
+
 /// Compiling varies by more than all else takes, so xship's own timings are asked too.
-fn outside_cargo(folder: &Folder) -> f64 {
-    let page = folder.read("target/xship/timings.html");
+fn median_outside_cargo(folder: &Folder) -> f64 {
+    let names = folder.run("ls target/turns").ok();
+    let pages = names
+        .lines()
+        .map(|it| folder.read(&format!("target/turns/{it}")));
+    let mut seconds: Vec<f64> = pages.map(|page| outside_cargo(&page)).collect();
+    folder.run("rm -r target/turns").ok();
+    seconds.sort_by(f64::total_cmp);
+    seconds[seconds.len() / 2]
+}
+
+fn outside_cargo(page: &str) -> f64 {
     let steps = page.lines().filter_map(|line| {
         let [_, name, start, length, ..] = line.split("<td>").collect::<Vec<_>>()[..] else {
             return None;

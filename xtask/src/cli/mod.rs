@@ -1,5 +1,6 @@
 //! Parses arguments, calls one function, and renders what comes back. It decides nothing.
 
+mod allocator;
 mod cargo_flags;
 mod checking;
 mod console;
@@ -62,6 +63,7 @@ pub fn main(mut custom: &[subcommand::Subcommand]) -> ExitCode {
     if let Some(result) = xship_build::toolchain::run_as_helper(&args, &quiet) {
         return quiet.conclude(result);
     }
+    allocator::return_large_blocks();
     if args.get(1).is_some_and(|arg| arg == BUILT_IN) {
         args.remove(1);
         custom = &[];

@@ -15,7 +15,7 @@ use crate::repo::Repo;
 impl Scope {
     pub fn narrow(&self, repo: &Repo, entries: &mut Vec<Entry>) -> Result<()> {
         let git = &repo.checkout;
-        let touched = repo.touched(&entries.iter().map(|entry| &entry.diff).collect())?;
+        let touched = repo.touched(entries.iter().map(|entry| &entry.diff).collect())?;
         let is_own = |file: &Utf8PathBuf| {
             file.ancestors().find_map(|path| self.paths.get(path)) == Some(&true)
         };

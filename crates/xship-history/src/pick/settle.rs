@@ -40,7 +40,7 @@ pub fn settle(
     };
     let here = changelogs(tree.staged()?);
     let touched = changelogs(
-        repo.touched(&[commit].into())?
+        repo.touched(vec![commit])?
             .remove(commit)
             .unwrap_or_default(),
     );

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use xship_base::process::both;
 
 use super::{relations, scripts, version};
 use crate::archive;
@@ -33,16 +34,10 @@ pub fn write(
         packer.finish()
     };
     // MD5 cannot be split, so it starts first and runs beside the compression.
-    let (control, data) = std::thread::scope(|scope| {
-        let control = scope.spawn(|| pack(&control_entries(package)?, Compression::GZIP));
-        let data = pack(&package.entries, compression);
-        (
-            control
-                .join()
-                .expect("the control archive's thread does not panic"),
-            data,
-        )
-    });
+    let (control, data) = both(
+        || pack(&control_entries(package)?, control_compression(package)),
+        || pack(&package.entries, compression),
+    );
     let (control, data): (Packed, Packed) = (control?, data?);
     if data.size() > LARGEST_MEMBER {
         return Err(io::Error::other(
@@ -65,6 +60,18 @@ pub fn write(
     append("debian-binary", 4, &mut &b"2.0\n"[..])?;
     append("control.tar.gz", control.size(), &mut control.reader())?;
     append(data_name, data.size(), &mut data.reader())
+}
+
+/// With many files, nearly all of the control archive is digests, where a search for repeats is
+/// time wasted.
+fn control_compression(package: &Package) -> Compression {
+    match package.entries.len() {
+        ..2_000 => Compression::GZIP,
+        _ => Compression {
+            level: 1,
+            ..Compression::GZIP
+        },
+    }
 }
 
 fn control_entries(package: &Package) -> io::Result<Vec<Entry<Arc<Body>>>> {
@@ -115,10 +122,12 @@ fn md5sums(package: &Package) -> io::Result<String> {
     large
         .par_iter()
         .try_for_each(|(_, body)| body.md5().map(drop))?;
-    let mut text = String::new();
+    let mut text = String::with_capacity(files.clone().map(|(path, _)| path.len() + 35).sum());
     for (path, body) in files {
         let mut digits = hex::Buffer::<16>::new();
-        text.extend([&*digits.format(&body.md5()?), "  ", path, "\n"]);
+        for part in [digits.format(&body.md5()?), "  ", path, "\n"] {
+            text.push_str(part);
+        }
     }
     Ok(text)
 }
