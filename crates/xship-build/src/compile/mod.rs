@@ -3,7 +3,7 @@
 mod auditable;
 pub mod batches;
 mod job;
-mod stage;
+pub mod stage;
 
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -3,10 +3,11 @@
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use xship_base::digest::hash_bytes;
 use xship_base::error::{Context, Error, Result};
 use xship_base::{files, readings};
 use xship_package::elf::Elf;
-use xship_project::plan::Symbols;
+use xship_project::plan::{Build, Symbols};
 
 use super::{Job, auditable};
 
@@ -18,9 +19,22 @@ pub struct Binary {
     pub symbols: Option<Utf8PathBuf>,
 }
 
-/// Checks `built` and puts it at `path`. What an earlier run made of the same file stays untouched,
-/// and so need not be split or hashed again.
-pub fn keep(job: &Job, built: &Utf8Path, path: &Utf8Path) -> Result<Binary> {
+/// Empties the folder if it was last used for other builds.
+pub fn prepare(stage: &Utf8Path, builds: &[Build]) -> Result<()> {
+    let record = stage.join("builds");
+    let digest = hash_bytes(&serde_json::to_vec(builds).expect("builds have string keys"));
+    if fs::read_to_string(&record).is_ok_and(|known| known == digest) {
+        return Ok(());
+    }
+    if stage.exists() {
+        fs::remove_dir_all(stage).context(|| format!("cannot clear {stage}"))?;
+    }
+    files::replace(&record, digest.as_bytes())
+}
+
+/// Checks `built` and puts it at `path`. If Cargo has not touched it since an earlier run, that
+/// run's files stay as they are, and so need not be split or hashed again.
+pub(super) fn keep(job: &Job, built: &Utf8Path, path: &Utf8Path) -> Result<Binary> {
     let name = path.file_name().unwrap_or_default();
     let elf = Elf::read(built)?.ok_or_else(|| Error::new(format!("{built} is not a program")))?;
     elf.check(name, &job.toolchain.target)?;

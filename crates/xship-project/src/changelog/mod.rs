@@ -212,7 +212,7 @@ impl Section {
 /// Whether a character is no part of a word. A pattern's `\W` says the same, but takes longer to
 /// compile than a release takes to plan.
 fn is_mark(character: char) -> bool {
-    !character.is_alphanumeric() && character != '_'
+    !regex_syntax::is_word_character(character)
 }
 
 /// The first version in a heading. One that opens the heading may have two parts, as in "v51.0".

@@ -179,6 +179,7 @@ fn make(
     let images = Images::prepare(session, project, plan, &distros, &toolchains)?;
 
     let stage = scratch.join("stage");
+    compile::stage::prepare(&stage, &plan.builds)?;
     let recipes = Recipes::open(scratch, out);
     let mut compiled = BTreeSet::new();
     let artifacts = Packaging {
@@ -233,8 +234,7 @@ fn make(
     let manifest = output.commit(manifest, signing)?;
     let saved = recipes.save(|path| manifest.find(path).is_some());
     if let Err(error) = saved.and(store.readings.save()) {
-        reporter
-            .warn(error.help("the release is whole; the next run will write every artifact again"));
+        reporter.warn(error.help("the release is whole; the next run may take longer"));
     }
     Ok(manifest)
 }

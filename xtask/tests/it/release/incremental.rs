@@ -128,6 +128,7 @@ fn what_is_remembered_of_large_files_is_never_stale() {
         let before = stage();
         assert_eq!(release().manifest, first.manifest);
         assert_eq!(stage(), before);
+        assert_eq!(before.contains("demo.debug"), !keys.is_empty());
 
         let deb = first.find("demo", "deb", "amd64");
         let whole = std::fs::read(&deb).unwrap();
