@@ -72,7 +72,10 @@ pub fn run(session: &Session, options: Options) -> Result<(Utf8PathBuf, Manifest
         .unwrap_or_default();
     std::mem::take(&mut problems).finish()?;
 
-    let out = crate::output::folder(session, &project, options.out);
+    let out = crate::output::folder(session, &project, options.out.clone());
+    if options.out.is_none() {
+        crate::output::create_ignored(&project, &out)?;
+    }
     let formats = files.values().map(|copies| copies[0].1.format);
     let output = OutputWriter::open(
         &out,

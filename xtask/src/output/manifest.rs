@@ -1,6 +1,6 @@
 //! manifest.json lists what a release made. Other programs read it, so its fields are a contract.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 
 use camino::{Utf8Component, Utf8Path};
@@ -144,13 +144,19 @@ impl Manifest {
         self.artifacts.iter().find(|artifact| artifact.path == path)
     }
 
-    /// Adds the artifacts of an earlier run, except those that this run has made again.
+    /// Adds the artifacts of an earlier run, except those that this run has made again, and the
+    /// debug packages that went with those.
     pub fn absorb(&mut self, mut earlier: Self) {
+        let asked = earlier.covers.values().flat_map(Asked::values).flatten();
+        let asked: BTreeSet<&String> = asked.collect();
         let supersedes = |new: &Artifact, old: &Artifact| {
+            // A package of the config may have a name that ends in the same way.
+            let parent = old.package.strip_suffix(old.format.debug_suffix());
+            let parent = parent.filter(|_| !asked.contains(&old.package));
             new.path == old.path
                 || !matches!(new.format, Format::Bin | Format::File)
-                    && (&new.package, new.format, new.arch) == (&old.package, old.format, old.arch)
-                    && new.variant == old.variant
+                    && (new.package == old.package || parent == Some(&new.package))
+                    && (new.format, new.arch, new.variant) == (old.format, old.arch, old.variant)
         };
         let mut kept = std::mem::take(&mut earlier.artifacts);
         kept.retain(|old| !self.artifacts.iter().any(|new| supersedes(new, old)));

@@ -19,6 +19,11 @@ pub type Manager = &'static dyn PackageManager;
 pub const MANAGERS: [Manager; 2] = [&Deb, &Rpm];
 
 impl Format {
+    /// What a debug package's name adds to its parent's.
+    pub fn debug_suffix(self) -> &'static str {
+        self.manager().map_or("-debug", |it| it.debug_suffix())
+    }
+
     /// The package manager that installs it, and so reads relations and runs scripts.
     pub fn manager(self) -> Option<Manager> {
         MANAGERS
@@ -75,10 +80,7 @@ impl Identity {
 
     /// The package that holds this one's debug symbols.
     pub fn for_debug(&self) -> Self {
-        let suffix = self
-            .format
-            .manager()
-            .map_or("-debug", |it| it.debug_suffix());
+        let suffix = self.format.debug_suffix();
         let mut debug = Self {
             name: self.name.with_suffix(suffix),
             spelling: self.spelling.as_ref().map(|name| format!("{name}{suffix}")),

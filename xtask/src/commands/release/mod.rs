@@ -231,7 +231,13 @@ fn make(
     manifest.covers = plan.asked.clone();
     manifest.artifacts = artifacts;
     let _timer = reporter.time("Write the manifest");
+    let is_clean = !manifest.dirty;
     let manifest = output.commit(manifest, signing)?;
+    if is_clean && manifest.dirty {
+        let out = files::display(&session.dir, out);
+        let reason = format!("{out} still holds artifacts of a dirty run; empty it, and run again");
+        reporter.status("Dirty", reason);
+    }
     let saved = recipes.save(|path| manifest.find(path).is_some());
     if let Err(error) = saved.and(store.readings.save()) {
         reporter.warn(error.help("the release is whole; the next run may take longer"));

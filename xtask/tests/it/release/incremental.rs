@@ -1,5 +1,8 @@
 //! A later run does only what is needed, and gives the bytes of a clean one.
 
+use std::os::unix::fs::FileExt;
+
+use camino::Utf8Path;
 use proptest::prelude::*;
 
 use super::{Released, noise, package};
@@ -94,12 +97,11 @@ fn a_release_does_not_make_the_next_one_compile_again() {
 }
 
 /// Changes a byte of a file in place, and puts its date back.
-fn tamper(folder: &Folder, path: &str) {
-    let script = format!(
-        "touch -r {path} target/date; printf '!' | dd of={path} bs=1 seek=900000 conv=notrunc; \
-         touch -r target/date {path}"
-    );
-    folder.run(&format!("sh -ec \"{script}\"")).ok();
+fn tamper(path: &Utf8Path) {
+    let file = std::fs::File::options().write(true).open(path).unwrap();
+    let date = file.metadata().unwrap().modified().unwrap();
+    file.write_all_at(b"!", 900_000).unwrap();
+    file.set_modified(date).unwrap();
 }
 
 #[test]
@@ -133,7 +135,7 @@ fn what_is_remembered_of_large_files_is_never_stale() {
         let deb = first.find("demo", "deb", "amd64");
         let whole = std::fs::read(&deb).unwrap();
         assert!(whole.windows(4096).any(|it| it == &data[..4096]));
-        tamper(&folder, deb.as_str());
+        tamper(&deb);
         assert_eq!(release().manifest, first.manifest);
         assert!(std::fs::read(&deb).unwrap() == whole);
     }
@@ -155,4 +157,25 @@ fn a_lock_file_that_fitted_is_checked_again_after_any_edit() {
         assert_has(&folder.xship("plan").fails(), &["Cargo.lock does not fit"]);
         folder.run("git checkout -q .").ok();
     }
+}
+
+#[test]
+fn a_debug_package_goes_when_its_programs_are_replaced() {
+    let folder = Folder::workspace();
+    let config = "[release]\narches = ['amd64']\nlinker = 'system'\n\
+                  [package.demo-debug]\nbins = []\nfiles = [{ dir = '/opt/more' }]\n\
+                  formats = ['tar']\n[package.demo]\n";
+    folder.config(config).run("cargo generate-lockfile").ok();
+    folder.commit("Start");
+    let with_symbols = format!("{config}debug-package = true\nformats = ['deb', 'rpm']");
+    folder.config(&with_symbols).xship("release").ok();
+    assert!(folder.exists("dist/demo-dbgsym_1.2.3-1_amd64.deb"));
+
+    let part = folder.config(config).xship("release -p demo").exits(0);
+    assert_has(&part.stderr, &["dist still holds artifacts of a dirty run"]);
+    let listed = folder.run("ls dist").ok();
+    assert_lacks(&listed, &["dbgsym", "debuginfo"]);
+    assert_has(&listed, &["demo-debug-1.2.3"]);
+    let whole = folder.xship("release --json").json();
+    assert_eq!(whole, folder.release("").manifest);
 }
