@@ -23,7 +23,7 @@ pub struct Package {
 impl Package {
     /// A digest of the entries, by which a run tells that none has changed.
     pub fn entries_digest(&self) -> [u8; 32] {
-        let mut digest = Sha256::new();
+        let (mut digest, mut line) = (Sha256::new(), Vec::new());
         for Entry { path, kind, access } in &self.entries {
             let Access {
                 mode,
@@ -48,18 +48,18 @@ impl Package {
                     &body.sha256,
                 ),
             };
-            digest.update(mode.bits().to_le_bytes());
-            digest.update([mark]);
-            let texts = [
-                path.as_str(),
-                owner.as_str(),
-                group.as_str(),
-                caps.as_deref().unwrap_or(""),
-            ];
-            for part in texts.map(str::as_bytes).into_iter().chain([content]) {
-                digest.update(part);
-                digest.update([0]);
+            // The hasher's own buffering is not optimised, so it gets one piece for each entry.
+            line.clear();
+            line.extend_from_slice(&mode.bits().to_le_bytes());
+            line.push(mark);
+            let caps = caps.as_deref().unwrap_or("");
+            for text in &[path.as_str(), owner.as_str(), group.as_str(), caps] {
+                line.extend_from_slice(text.as_bytes());
+                line.push(0);
             }
+            line.extend_from_slice(content);
+            line.push(0);
+            digest.update(&line);
         }
         digest.finalize().into()
     }

@@ -20,16 +20,16 @@ pub fn write_tree(
     entries: &[Entry<Arc<Body>>],
     time: u32,
 ) -> io::Result<()> {
-    write_member(
-        sink,
-        top,
-        &Kind::Folder,
-        &Access::root(Mode::EXECUTABLE),
-        None,
-        time,
-    )?;
+    let access = Access::root(Mode::EXECUTABLE);
+    let folder = owned_header(&access, None, time)?;
+    write_member(sink, top, &Kind::Folder, folder.clone())?;
+    // Neighbours mostly have the same owner and mode, which take long to spell.
+    let mut last = (&access, folder);
     for entry in entries {
-        write_entry(sink, top, entry, None, time)?;
+        if entry.access != *last.0 {
+            last = (&entry.access, owned_header(&entry.access, None, time)?);
+        }
+        write_member(sink, &name_of(top, entry), &entry.kind, last.1.clone())?;
     }
     end(sink)
 }
@@ -43,9 +43,18 @@ pub fn write_entry(
     ids: Option<Ids>,
     time: u32,
 ) -> io::Result<()> {
-    let slash = if entry.is_folder() { "/" } else { "" };
-    let name = format!("{top}{}{slash}", entry.path.relative());
-    write_member(sink, &name, &entry.kind, &entry.access, ids, time)
+    let header = owned_header(&entry.access, ids, time)?;
+    write_member(sink, &name_of(top, entry), &entry.kind, header)
+}
+
+fn name_of(top: &str, entry: &Entry<Arc<Body>>) -> String {
+    let mut name = String::with_capacity(top.len() + entry.path.as_str().len());
+    name.push_str(top);
+    name.push_str(entry.path.relative());
+    if entry.is_folder() {
+        name.push('/');
+    }
+    name
 }
 
 /// Gives the next entry an extended attribute, by a PAX header.
@@ -79,22 +88,11 @@ pub fn end(out: &mut dyn Write) -> io::Result<()> {
     out.write_all(&[0; 2 * BLOCK])
 }
 
-fn write_member(
-    sink: &mut impl Sink,
-    name: &str,
-    kind: &Kind<Arc<Body>>,
-    access: &Access,
-    ids: Option<Ids>,
-    time: u32,
-) -> io::Result<()> {
+/// A header that still lacks its name, type and size.
+fn owned_header(access: &Access, ids: Option<Ids>, time: u32) -> io::Result<Header> {
     /// The id of the user and the group that have no rights.
     const NOBODY: u64 = 65534;
-    let (entry_type, size) = match kind {
-        Kind::File(body, _) => (EntryType::Regular, body.size),
-        Kind::Folder => (EntryType::Directory, 0),
-        Kind::Link(_) => (EntryType::Symlink, 0),
-    };
-    let mut header = header(entry_type, size, access.mode, time);
+    let mut header = header(EntryType::Regular, 0, access.mode, time);
     if let Some((uid, gid)) = ids {
         header.set_uid(uid.into());
         header.set_gid(gid.into());
@@ -109,6 +107,22 @@ fn write_member(
             header.set_gid(NOBODY);
         }
     }
+    Ok(header)
+}
+
+fn write_member(
+    sink: &mut impl Sink,
+    name: &str,
+    kind: &Kind<Arc<Body>>,
+    mut header: Header,
+) -> io::Result<()> {
+    let (entry_type, size) = match kind {
+        Kind::File(body, _) => (EntryType::Regular, body.size),
+        Kind::Folder => (EntryType::Directory, 0),
+        Kind::Link(_) => (EntryType::Symlink, 0),
+    };
+    header.set_entry_type(entry_type);
+    header.set_size(size);
     if let Kind::Link(target) = kind {
         set_name(
             sink,

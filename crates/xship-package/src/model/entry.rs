@@ -97,6 +97,18 @@ impl InstallPath {
         self.is_under("/usr/share/man") && !self.0.ends_with(".gz")
     }
 
+    /// Whether its name holds `.so`.
+    pub fn may_be_library(&self) -> bool {
+        let mut rest = self.name().as_bytes();
+        while let [first, others @ ..] = rest {
+            if matches!((first, others), (b'.', [b's', b'o', ..])) {
+                return true;
+            }
+            rest = others;
+        }
+        false
+    }
+
     /// Whether the loader finds a library here unasked.
     pub fn is_in_loader_path(&self) -> bool {
         let folder = self.split().0.trim_start_matches("/usr");
@@ -283,11 +295,14 @@ fn missing_ancestors(paths: &[&InstallPath]) -> Vec<InstallPath> {
             .binary_search_by(|it| it.as_str().cmp(folder))
             .is_err()
     };
-    // Neighbours in one folder have the same ancestors.
-    let missing: HashSet<&str> = paths
-        .chunk_by(|a, b| a.split().0 == b.split().0)
-        .flat_map(|neighbours| neighbours[0].ancestors().take_while(is_missing))
-        .collect();
+    let (mut missing, mut last) = (HashSet::new(), "");
+    for path in paths {
+        // Neighbours in one folder have the same ancestors.
+        let (folder, _) = path.split();
+        if std::mem::replace(&mut last, folder) != folder {
+            missing.extend(path.ancestors().take_while(is_missing));
+        }
+    }
     let missing = missing.into_iter();
     missing.map(|path| InstallPath(path.into())).collect()
 }

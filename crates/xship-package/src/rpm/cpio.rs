@@ -35,12 +35,13 @@ pub fn has_large_files(package: &Package) -> bool {
 }
 
 pub fn write(sink: &mut impl Sink, package: &Package) -> io::Result<()> {
-    let short = has_large_files(package);
+    let (short, mut name) = (has_large_files(package), ".".to_owned());
     for (index, entry) in package.entries.iter().enumerate() {
         if short {
             padded(sink, format!("07070X{index:08x}").as_bytes())?;
         } else {
-            let name = [".", entry.path.as_str()].concat();
+            name.truncate(1);
+            name.push_str(entry.path.as_str());
             header(
                 sink,
                 &name,
@@ -73,8 +74,13 @@ fn header(
     let (inode, size, length) = (inode as u32, size as u32, name.len() as u32 + 1);
     // The zeros are the owner and group, four device numbers, and the checksum.
     let numbers = [inode, mode, 0, 0, 1, time, size, 0, 0, 0, 0, length, 0].map(u32::to_be_bytes);
-    let digits = hex::encode(numbers.as_flattened());
-    padded(sink, ["070701", &digits, name, "\0"].concat().as_bytes())
+    let mut bytes = [b'0'; 110];
+    bytes[..6].copy_from_slice(b"070701");
+    hex::encode_to_slice(numbers.as_flattened(), &mut bytes[6..]).expect("13 numbers fill it");
+    for part in [&bytes, name.as_bytes(), b"\0"] {
+        sink.write_all(part)?;
+    }
+    pad(sink, (bytes.len() + name.len() + 1) as u64)
 }
 
 fn padded(sink: &mut impl Sink, bytes: &[u8]) -> io::Result<()> {

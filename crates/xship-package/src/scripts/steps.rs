@@ -35,8 +35,14 @@ impl<'a> Steps<'a> {
             let is_ours = lifecycle.accounts().any(|own| owners(entry).contains(&own));
             !is_foreign(entry) && (is_ours || entry.is_folder() && !entry.is_plain_folder())
         };
-        let lenders = entries
-            .iter()
+        // Nearly all files are root's, and call for no step.
+        let is_special = |entry: &&'a Entry<C>| {
+            let Access { owner, group, .. } = &entry.access;
+            entry.is_folder() || *owner != Account::ROOT || *group != Account::ROOT
+        };
+        let special: Vec<_> = entries.iter().filter(is_special).collect();
+        let special = || special.iter().copied();
+        let lenders = special()
             .flat_map(|entry| ["passwd", "group"].into_iter().zip(entry.runs_as()))
             .filter_map(|(list, account)| Some((list, account?)))
             .filter(|(_, account)| lifecycle.foreign_accounts.contains(account));
@@ -44,8 +50,8 @@ impl<'a> Steps<'a> {
             package: id.name.clone(),
             lifecycle,
             files: entries.iter().map(facts).collect(),
-            unsettled: entries.iter().filter(is_unsettled).map(facts).collect(),
-            foreign: entries.iter().filter(is_foreign).map(facts).collect(),
+            unsettled: special().filter(is_unsettled).map(facts).collect(),
+            foreign: special().filter(is_foreign).map(facts).collect(),
             lenders: lenders.collect(),
         }
     }

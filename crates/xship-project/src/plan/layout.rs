@@ -73,7 +73,7 @@ fn share_libraries(specs: &mut [PackageSpec]) {
         let libraries = spec
             .entries
             .iter()
-            .filter(|entry| !entry.is_folder() && entry.path.name().contains(".so"));
+            .filter(|entry| entry.path.may_be_library() && !entry.is_folder());
         let relation =
             Relation::versioned(spec.id.name.as_str(), Op::AtLeast, spec.id.full_version());
         shipped.extend(libraries.map(|entry| (entry.path.clone(), relation.clone())));

@@ -138,6 +138,9 @@ fn move_to_tmpfiles(subject: &Subject, contents: &mut Contents) -> Vec<Entry<()>
             .ok()
     };
     let mut volatile = Vec::new();
+    if !FOLDERS.iter().any(|(old, _)| contents.has_under(old)) {
+        return volatile;
+    }
     for (entry, location) in contents.extract(|entry| in_run(&entry.path).is_some()) {
         let refuse = |_: &Origin| {
             Err(

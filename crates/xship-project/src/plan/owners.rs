@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use xship_base::error::{Error, closest};
 use xship_package::formats::Manager;
-use xship_package::model::{Account, Hook, Lifecycle, Slot};
+use xship_package::model::{Access, Account, Hook, Lifecycle, Slot};
 
 use super::contents::Contents;
 use super::subject::Subject;
@@ -26,6 +26,14 @@ pub fn foreign(
 ) -> BTreeSet<Account> {
     // systemd makes these, and most systems have it.
     const USUAL: [&str; 4] = ["input", "kvm", "render", "systemd-journal"];
+    let is_roots = |it: &Access| it.owner == Account::ROOT && it.group == Account::ROOT;
+    let owned: Vec<_> = contents
+        .iter()
+        .filter(|it| !is_roots(&it.0.access))
+        .collect();
+    if owned.is_empty() {
+        return BTreeSet::new();
+    }
     let Subject { table, id, .. } = subject;
     let declared: Vec<&str> = lifecycle.accounts().map(Account::as_str).collect();
     let has_script = |hook, slot| {
@@ -39,7 +47,7 @@ pub fn foreign(
             && lifecycle.users.is_empty();
     let has_dependencies = !table.depends.is_empty() || !table.pre_depends.is_empty();
     let mut foreign = BTreeSet::new();
-    for (entry, location) in contents.iter() {
+    for (entry, location) in owned {
         let access = &entry.access;
         for (account, lender) in [&access.owner, &access.group]
             .into_iter()

@@ -125,6 +125,12 @@ impl<'a> Contents<'a> {
         self.position(path).is_ok()
     }
 
+    pub fn has_under(&self, folder: &str) -> bool {
+        let (Ok(first) | Err(first)) = self.position(&format!("{folder}/"));
+        let next = self.entries.get(first);
+        next.is_some_and(|placed| placed.entry.path.is_under(folder))
+    }
+
     /// Where the entry for a path is, or would be.
     fn position(&self, path: &str) -> Result<usize, usize> {
         self.entries
