@@ -241,8 +241,9 @@ fn large() {
     let folder = &input.0;
     assert!(folder.join("data/cargo").metadata().unwrap().len() > 4 << 30);
     race(folder, 1, [xship("--format deb,rpm")]);
+    // The root has no shell, so the deb is not configured.
     for install in [
-        "dpkg --root=$PWD/root --log=/dev/null -i dist/*.deb",
+        "dpkg --root=$PWD/root --log=/dev/null --unpack dist/*.deb",
         "rpm --root=$PWD/root -i dist/*.rpm",
     ] {
         folder
@@ -252,5 +253,5 @@ fn large() {
             ))
             .ok();
     }
-    println!("  dpkg and rpm installed it, byte for byte");
+    println!("  dpkg and rpm unpacked it, byte for byte");
 }
